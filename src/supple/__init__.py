@@ -1,0 +1,3 @@
+"""Learning control for soft robot arms."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""One module for each `supple experiment`, with `run(options)`."""

@@ -1,0 +1,45 @@
+"""What every benchmark suite and experiment is given, and how a suite states its targets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from supple.run.workers import run_all
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Target:
+    """The bound on one figure, and what the peers or papers reach."""
+
+    at_most: float | None = None
+    at_least: float | None = None
+    peers: str = ""
+
+    def met(self, value: float) -> bool:
+        return (self.at_most is None or value <= self.at_most) and (
+            self.at_least is None or value >= self.at_least
+        )
+
+
+@dataclass(frozen=True)
+class Options:
+    """Command-line choices.
+
+    Attributes:
+        full: run every seed and case, however long it takes.
+        data: folder of real recordings, if the user named one.
+        out: an experiment's folder for plots, which exists and is empty.
+        cluster: address of a Dask scheduler; empty for the local cores.
+    """
+
+    full: bool = False
+    data: Path | None = None
+    out: Path = Path()
+    cluster: str = ""
+
+    def map(self, work: Callable[..., T], cases: Sequence[tuple[Any, ...]]) -> list[T]:
+        """Call a module-level function on each tuple of arguments, in parallel."""
+        return run_all(work, cases, self.cluster)

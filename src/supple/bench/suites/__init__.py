@@ -1,0 +1,1 @@
+"""One module for each `supple bench` suite, with `TARGETS` and `measure(options)`."""

@@ -1,0 +1,1 @@
+"""Control and planning algorithms: arrays in, arrays out. No ROS, PyBullet or files."""

@@ -1,0 +1,1 @@
+"""The rclpy nodes. They turn messages into calls and results into messages."""

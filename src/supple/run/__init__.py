@@ -1,0 +1,1 @@
+"""What surrounds the algorithms in a run: settings, paths, the plain loop and results."""

@@ -1,0 +1,1 @@
+"""Simulated arms: a URDF skeleton in PyBullet, moved by a model of its actuators."""
