@@ -1,0 +1,156 @@
+"""Any URDF skeleton, moved by the muscles that its arm file describes."""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+
+from supple import parameters
+from supple.arm import AXES, Matrix, Vector
+from supple.errors import InputError, unknown
+from supple.kinematics import Skeleton
+from supple.parameters import param
+from supple.run.settings import Section, Settings
+from supple.sim.body import Body
+from supple.sim.muscle_file import Joint, MuscleFile
+from supple.sim.muscle_laws import Hill, McKibben
+from supple.sim.routes import Routes
+
+
+@dataclass
+class LoadParams:
+    payload: float = param(0.0, "Mass held in a muscle arm's hand.", "kg", 0, 100, live=True)
+
+
+LOAD = Section("simulator", LoadParams)
+SECTIONS = (LOAD,)
+
+
+class MuscleArm:
+    """A simulated arm with commands from 0 (relaxed) to 1, and the hand's position as outputs.
+
+    Args:
+        file: the description, whose `urdf` is an absolute path.
+        rng: source of sensor noise.
+        load: read at every step.
+
+    Attributes:
+        muscles: their state: `tension` in N and, if pneumatic, `pressure`.
+    """
+
+    simulated = True
+
+    def __init__(
+        self, file: MuscleFile, rng: np.random.Generator, load: LoadParams | None = None
+    ) -> None:
+        self._substeps = math.ceil(file.period / file.physics_step - 1e-9)
+        self._body = Body(Path(file.urdf), file.period / self._substeps)
+        skeleton = self._body.skeleton
+        _check_names(file, skeleton)
+        self._file, self._rng, self.load, self._payload = file, rng, load or LoadParams(), 0.0
+        self.actuators = tuple(muscle.name for muscle in file.muscles)
+        self.outputs, self.period = file.outputs, file.period
+        self.sensor_names = tuple(f"{m}_{kind}" for kind in file.sensors for m in self.actuators)
+        count = len(self.actuators)
+        self.low, self.high, self.rest = np.zeros(count), np.ones(count), np.full(count, file.rest)
+        reach = np.linalg.norm(skeleton.offset, axis=1).sum()
+        self.output_low, self.output_high = file.output_low or -reach, file.output_high or reach
+        self.path_center, self.path_size = file.path_center or None, file.path_size or None
+        self.urdf, self.hand = self._body.urdf, file.hand
+        self.routes = [[(p.link, *p.at) for p in muscle.route] for muscle in file.muscles]
+
+        self._routes = Routes(skeleton, self.routes)  # type: ignore[arg-type]
+        self.muscles = (Hill if file.law == "hill" else McKibben)(
+            file, self._routes, self._body.step
+        )
+        named = {joint.name: joint for joint in file.joints}
+        joints = [named.get(name, Joint(name)) for name in skeleton.joints]
+        self._passive = np.array(
+            [(j.spring, j.damping, j.stop_angle, j.stop_spring) for j in joints]
+        )
+        self._in_transit = deque([self.low] * round(file.dead_time / self._body.step))
+        self._seen = skeleton.links.index(file.hand), [AXES.index(axis) for axis in file.outputs]
+
+    def step(self, command: Vector) -> tuple[Vector, Vector]:
+        body, routes, muscles = self._body, self._routes, self.muscles
+        if self.load.payload != self._payload:
+            body.add_mass(self.hand, self.load.payload - self._payload)
+            self._payload = self.load.payload
+        command, torque = np.clip(command, 0.0, 1.0), np.empty_like(body.angles)
+        for _ in range(self._substeps):
+            self._in_transit.append(command)
+            muscles.advance(self._in_transit.popleft(), body.speeds)
+            _torque(body.angles, body.speeds, self._passive, muscles.tension, routes.slope, torque)
+            body.advance(torque)
+            routes.update(body.angles)
+        body.check_stable()
+        return self.read()
+
+    def read(self) -> tuple[Vector, Vector]:
+        noise, rng = self._file.noise, self._rng
+        outputs = rng.normal(self.true_outputs(), noise.marker)
+        if noise.dropout and rng.random() < noise.dropout:
+            outputs[:] = np.nan
+        sensed = [
+            rng.normal(
+                getattr(self._routes if kind == "length" else self.muscles, kind),
+                getattr(noise, kind),
+            )
+            for kind in self._file.sensors
+        ]
+        return outputs, np.concatenate([[], *sensed])
+
+    def true_outputs(self) -> Vector:
+        """The outputs without noise, for scoring only."""
+        return self._body.skeleton.frames(self._body.angles)[0][self._seen]
+
+    def joint_angles(self) -> Vector:
+        return self._body.angles.copy()
+
+    def close(self) -> None:
+        self._body.close()
+
+
+def build(
+    values: Mapping[str, object], path: Path, settings: Settings, ticks_per_step: int
+) -> MuscleArm:
+    """Make the arm that the file at `path` describes."""
+    file = parameters.build(MuscleFile, values, str(path))
+    file = replace(file, period=file.period / ticks_per_step)
+    try:
+        return MuscleArm(file, np.random.default_rng(settings.run.seed), settings.get(LOAD))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _check_names(file: MuscleFile, skeleton: Skeleton) -> None:
+    if file.hand not in skeleton.links[1:]:
+        raise InputError(f"hand: {unknown('link', file.hand, skeleton.links[1:])}")
+    if file.law == "hill" and "pressure" in file.sensors:
+        raise InputError("sensors: Hill muscles have no pressure")
+    for joint in file.joints:
+        if joint.name not in skeleton.joints:
+            raise InputError(f"joints: {unknown('joint', joint.name, skeleton.joints)}")
+    for muscle in file.muscles:
+        if len(muscle.route) < 2 or any(len(point.at) != 3 for point in muscle.route):
+            raise InputError(f"muscle {muscle.name!r} needs two or more points, each at [x, y, z]")
+        for point in muscle.route:
+            if point.link not in skeleton.links:
+                problem = unknown("link", point.link, skeleton.links)
+                raise InputError(f"muscle {muscle.name!r}: {problem}")
+
+
+@njit(cache=True)
+def _torque(
+    angles: Vector, speeds: Vector, passive: Matrix, tension: Vector, slope: Matrix, torque: Vector
+) -> None:
+    for j in range(len(angles)):
+        spring, damping, stop_angle, stop_spring = passive[j]
+        beyond = np.sign(angles[j]) * max(abs(angles[j]) - stop_angle, 0.0)
+        torque[j] = -spring * angles[j] - damping * speeds[j] - stop_spring * beyond
+        for m in range(len(tension)):
+            torque[j] -= tension[m] * slope[m, j]
