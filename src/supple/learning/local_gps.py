@@ -1,0 +1,84 @@
+"""A growing group of small GPs, each responsible for the points nearest to its centre."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from supple.arm import Matrix, Vector
+from supple.learning.kernels import SquaredExponential, squared_distances
+from supple.learning.online_gp import OnlineGP
+from supple.parameters import param
+
+
+@dataclass
+class ExpertParams:
+    """The defaults are the column "Real" of Table I in Hartmann et al."""
+
+    capacity: int = param(1100, "Points in one local GP (gpr obs).", "", 1, 5000)
+    count: int = param(10, "Most local GPs (max gprs).", "", 1, 100)
+    blend: int = param(3, "Local GPs that share in a prediction (numpred).", "", 1, 100)
+    min_closeness: float = param(0.35, "Below this a point starts a new local GP.", "", 0, 1)
+    closeness_power: float = param(
+        1.0, "Closeness is (k / theta) to this power; a higher one makes more GPs.", "", 0.01, 1000
+    )
+
+
+class LocalGPs:
+    """Algorithms 1 and 2 of Hartmann et al., from closeness to prediction.
+
+    Args:
+        metric: the kernel that measures closeness to a centre.
+        make_expert: returns an empty GP of the given capacity.
+    """
+
+    def __init__(
+        self,
+        params: ExpertParams,
+        metric: SquaredExponential,
+        make_expert: Callable[[int], OnlineGP],
+    ) -> None:
+        self._params, self._metric, self._make_expert = params, metric, make_expert
+        self.experts: list[OnlineGP] = []
+        self._centres: Matrix = np.zeros((0, len(metric.relevance)))  # embedded
+
+    def predict(self, point: Vector) -> Vector:
+        """The closest experts' means, weighted by closeness. It needs one learned point."""
+        logs = self._log_closeness(point)
+        closest = np.argsort(-logs)[: self._params.blend]
+        weights = np.exp(logs[closest] - logs.max())  # far away, closeness itself underflows
+        return weights @ [self.experts[index].mean(point) for index in closest] / weights.sum()
+
+    def learn(self, point: Vector, target: Vector, substitute: bool = False) -> None:
+        """Give a point to the closest expert, or to a new one if none is close and there is room.
+
+        A full expert ignores the point, or with `substitute` forgets its oldest in exchange.
+        """
+        logs = self._log_closeness(point)
+        far = np.exp(logs.max(initial=-np.inf)) <= self._params.min_closeness
+        if far and len(self.experts) < self._params.count:
+            self.adopt(point[None], target[None])
+            return
+        index = int(logs.argmax())
+        expert = self.experts[index]
+        if not expert.full:
+            expert.add(point, target)
+            leaving = self._centres[index]
+        elif substitute:
+            leaving = self._metric.embed(expert.points(0))
+            expert.replace(0, point, target)
+        else:
+            return
+        self._centres[index] += (self._metric.embed(point) - leaving) / len(expert)
+
+    def adopt(self, points: Matrix, targets: Matrix) -> None:
+        """Start an expert on points (n, inputs) and targets (n, outputs)."""
+        expert = self._make_expert(max(self._params.capacity, len(points)))
+        for point, target in zip(points, targets, strict=True):
+            expert.add(point, target)
+        self.experts.append(expert)
+        self._centres = np.vstack([self._centres, self._metric.embed(points.mean(axis=0))])
+
+    def _log_closeness(self, point: Vector) -> Vector:
+        distances = squared_distances(self._centres, self._metric.embed(point))
+        return -0.5 * self._params.closeness_power * distances
