@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from supple.arm import Matrix, Vector
 from supple.errors import InputError
+from supple.learning.inverse_factor import InverseFactor
 from supple.learning.kernels import Kernel
-from supple.learning.packed_cholesky import PackedCholesky
 
 
 class OnlineGP:
@@ -27,7 +27,7 @@ class OnlineGP:
         if min(outputs, capacity) < 1:
             raise InputError("a GP needs at least one output and room for at least one point")
         self.kernel, self.noise, self.capacity = kernel, float(noise), capacity
-        self._factor = PackedCholesky(capacity)
+        self._factor = InverseFactor(capacity)
         self._points = np.zeros((capacity, len(kernel.relevance)))  # embedded
         self._targets = np.zeros((capacity, outputs))
         self._weights = np.zeros((outputs, capacity))  # alpha of eq. 3
@@ -54,7 +54,7 @@ class OnlineGP:
     def variance(self, point: ArrayLike) -> float:
         """The posterior variance of every output at a point. Add `noise` for a measurement's."""
         embedded = self._embed(point)
-        return self._unexplained(embedded, self._factor.whiten(self._covariances(embedded)))
+        return self._unexplained(embedded, self._factor.solve(self._covariances(embedded))[1])
 
     def add(self, point: ArrayLike, target: ArrayLike) -> None:
         """Learn a target (outputs,) at a point (inputs,)."""
@@ -73,31 +73,30 @@ class OnlineGP:
         size = len(self)
         if not (isinstance(index, int | np.integer) and 0 <= index < size):
             raise InputError(f"the GP has no point {index}: it holds {size}, numbered from 0")
-        unit = np.zeros(size)
-        unit[index] = 1.0
-        influence = self._factor.unwhiten(self._factor.whiten(unit))
+        influence = self._factor.delete(index)
         self._weights[:, :size] -= np.outer(self._weights[:, index] / influence[index], influence)
-        self._factor.delete(index)
-        for rows in (self._points, self._targets, self._weights.T):
-            rows[index : size - 1] = rows[index + 1 : size]
+        self._weights[:, index : size - 1] = self._weights[:, index + 1 : size]
+        for rows in (self._points, self._targets):
+            # NumPy moves overlapping data without a temporary copy only in one dimension.
+            rows[index : size - 1].ravel()[:] = rows[index + 1 : size].ravel()
 
     def _append(self, embedded: Vector, target: Vector) -> None:
         size = len(self)
         covariances = self._covariances(embedded)
-        whitened = self._factor.whiten(covariances)
-        schur = self._unexplained(embedded, whitened) + self.noise
+        solved, explained = self._factor.solve(covariances)
+        schur = self._unexplained(embedded, explained) + self.noise
         weight = (target - self._weights[:, :size] @ covariances) / schur
-        self._weights[:, :size] -= np.outer(weight, self._factor.unwhiten(whitened))
+        self._weights[:, :size] -= np.outer(weight, solved)
         self._weights[:, size] = weight
         self._points[size], self._targets[size] = embedded, target
-        self._factor.append(whitened, schur)
+        self._factor.append(solved, schur)
 
     def _covariances(self, embedded: Vector) -> Vector:
         return self.kernel.column(self._points[: len(self)], embedded)
 
-    def _unexplained(self, embedded: Vector, whitened: Vector) -> float:
+    def _unexplained(self, embedded: Vector, explained: float) -> float:
         # Rounding can take this below zero at a duplicate.
-        return max(self.kernel.prior(embedded) - float(whitened @ whitened), 0.0)
+        return max(self.kernel.prior(embedded) - explained, 0.0)
 
     def _embed(self, point: ArrayLike) -> Vector:
         return self.kernel.embed(_finite(point, self._points.shape[1], "point"))
