@@ -1,6 +1,7 @@
 """The optimal control problem of Angelini et al. (2020), eqs. 8 and 9, in CasADi."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import casadi as ca
 import numpy as np
@@ -55,7 +56,7 @@ class Optimiser:
         problem = _problem(space, params, duration, striking)
         common = {"print_time": False, "calc_lam_p": False, "show_eval_warnings": False}
         limits = {"print_level": 0, "max_iter": params.iterations, "tol": 1e-6}
-        fatrop = {
+        fatrop: dict[str, Any] = {
             "structure_detection": "auto",
             "equality": [True] * problem["g"].numel(),
             "fatrop": {**limits, "mu_init": 0.1 if striking else 1e-3},
