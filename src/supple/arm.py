@@ -123,12 +123,21 @@ class ArmSpec:
             routes=getattr(arm, "routes", ()),
         )
 
+    @property
+    def is_point(self) -> bool:
+        """Whether the outputs are coordinates of one point, and so share a unit."""
+        return {*self.outputs} <= {*AXES}
+
     def ticks(self, seconds: float) -> int:
         """The whole number of periods nearest to a duration."""
         return round(seconds / self.period)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), default=np.ndarray.tolist)
+        # JSON has no infinity, so absent limits are written as text.
+        def listed(vector: Vector) -> list[float | str]:
+            return [value if np.isfinite(value) else str(value) for value in vector.tolist()]
+
+        return json.dumps(asdict(self), default=listed)
 
     @classmethod
     def from_json(cls, text: str) -> "ArmSpec":

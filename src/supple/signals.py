@@ -61,12 +61,14 @@ class Estimate:
         outputs: (outputs,), finite: a guess where the marker was not `seen`.
         applied: (actuators,), as in `Tick`.
         features: the state, in a layout that the method chooses.
+        lag: seconds by which `outputs` are behind the tick, because the camera is late.
     """
 
     outputs: Vector
     applied: Vector
     features: Vector
     seen: bool = True
+    lag: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

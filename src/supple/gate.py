@@ -1,0 +1,71 @@
+"""The one check that every command passes on its way to an arm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from supple.arm import ArmSpec, Vector
+from supple.parameters import param
+
+
+@dataclass
+class GateParams:
+    command_timeout: float = param(0.3, "Commands older than this are a fault.", "s", 0.001, 10)
+    marker_timeout: float = param(1.0, "Outputs unseen for this long are a fault.", "s", 0.001, 60)
+
+
+class Gate:
+    """Keeps commands finite, in range and within the rate limit, and latches on a fault.
+
+    The safe state is to hold the last command, since venting can drop an arm. Timeouts count
+    ticks, so they mean the same at any speed of simulation.
+
+    Attributes:
+        applied: (actuators,), the last command let through.
+        fault: why the gate is shut; empty while it is open.
+    """
+
+    def __init__(self, spec: ArmSpec, params: GateParams, start: Vector) -> None:
+        self._spec, self._params = spec, params
+        self.applied = start.copy()
+        self.fault = ""
+        self._commands = self._clipped = self._ticks_stale = self._ticks_unseen = 0
+
+    @property
+    def clipped_share(self) -> float:
+        """The share of commands that a range or rate limit changed."""
+        return self._clipped / max(self._commands, 1)
+
+    def trip(self, reason: str) -> None:
+        """Shut the gate. The first reason stands."""
+        self.fault = self.fault or reason
+
+    def admit(self, command: Vector | None) -> Vector:
+        """Return what to apply this tick, given its command, or None if none has come."""
+        spec = self._spec
+        self._ticks_stale = self._ticks_stale + 1 if command is None else 0
+        if command is None:
+            if self._expired(self._ticks_stale, self._params.command_timeout):
+                self.trip(f"no command for {self._params.command_timeout:g} s")
+        elif command.shape != self.applied.shape:
+            self.trip(f"a command has {command.size} values for {self.applied.size} actuators")
+        elif not (finite := np.isfinite(command)).all():
+            self.trip(f"the command for {spec.actuators[finite.argmin()]} is not finite")
+        elif not self.fault:
+            reach = spec.rate_limit * spec.period
+            near = np.clip(command, self.applied - reach, self.applied + reach)
+            self.applied = np.clip(near, spec.low, spec.high)
+            self._commands += 1
+            self._clipped += bool(
+                np.any(abs(self.applied - command) > 1e-9 * (spec.high - spec.low))
+            )
+        return self.applied
+
+    def watch(self, outputs: Vector) -> None:
+        """Look at the outputs of this tick."""
+        self._ticks_unseen = 0 if np.isfinite(outputs).all() else self._ticks_unseen + 1
+        if self._expired(self._ticks_unseen, self._params.marker_timeout):
+            self.trip(f"the marker was lost for {self._params.marker_timeout:g} s")
+
+    def _expired(self, ticks: int, timeout: float) -> bool:
+        return ticks * self._spec.period >= timeout * (1 - 1e-9)
