@@ -25,7 +25,7 @@ setuptools.setup(
     version=ElementTree.parse("package.xml").findtext("version"),
     packages=setuptools.find_packages("src"),
     package_dir={"": "src"},
-    package_data={"": ["py.typed", "*.html"]},
+    package_data={"": ["py.typed", "*.html", "*.js"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/supple"]),
         ("share/supple", ["package.xml"]),

@@ -1,6 +1,6 @@
 """What every benchmark suite and experiment is given, and how a suite states its targets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,3 +43,16 @@ class Options:
     def map(self, work: Callable[..., T], cases: Sequence[tuple[Any, ...]]) -> list[T]:
         """Call a module-level function on each tuple of arguments, in parallel."""
         return run_all(work, cases, self.cluster)
+
+
+def table(figures: Mapping[str, float], targets: Mapping[str, Target]) -> str:
+    """Each figure beside its target, whether it is met, and the peers."""
+    rows = [("figure", "measured", "target", "", "peers")]
+    for name, value in figures.items():
+        target = targets.get(name, Target())
+        bounds = {"at most": target.at_most, "at least": target.at_least}
+        bound = ", ".join(f"{word} {at:g}" for word, at in bounds.items() if at is not None)
+        verdict = ("met" if target.met(value) else "MISSED") if bound else ""
+        rows.append((name, f"{value:.4g}", bound, verdict, target.peers))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,48 @@
+"""The `supple` command."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from supple import __version__
+from supple.errors import InputError, SuppleError, one_line
+from supple.resources import modules
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def single_thread() -> None:
+    """Give BLAS one thread: more slow these small matrices down, and change their rounding.
+
+    It must be called before NumPy is imported.
+    """
+    for library in ("OPENBLAS", "OMP", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 when done, 1 if the run failed or faulted, and 2 for bad input."""
+    single_thread()
+    parser = _Parser(prog="supple", description="Learning control for soft robot arms.")
+    parser.add_argument("--version", action="version", version=f"supple {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in modules("commands"):
+        module = importlib.import_module(f"supple.commands.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(main=module.main)
+    try:
+        arguments = parser.parse_args(argv)
+        return arguments.main(arguments)
+    except SuppleError as error:
+        print(f"supple: {one_line(error)}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("supple: interrupted", file=sys.stderr)
+        return 1

@@ -1,0 +1,45 @@
+"""Teach a simulated arm to follow a path."""
+
+import argparse
+import sys
+
+_OPTIONS = {
+    "stack": ("NAME", "babble, ilc or full (default: the arm's usual one)"),
+    "method": ("NAME", "default, paper, inverse or pid"),
+    "path": ("NAME|FILE", "figure8 (default), ellipse, star, or a CSV file"),
+    "laps": ("N", "passes over the path (default: 10)"),
+    "babble_seconds": ("S", "robot time spent babbling (default: 120, or 0 with --model)"),
+    "model": ("FILE", "resume from this model.npz"),
+    "seed": ("N", "seed of every random generator (default: 0)"),
+    "out": ("DIR", "folder for the results (default: a new one under runs/)"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "arm", metavar="ARM", help="pam6 or another built-in arm, an arm file, or module:Class"
+    )
+    for name, (metavar, meaning) in _OPTIONS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+    parser.add_argument("--params", metavar="FILE", default="", help="a ROS 2 parameter file")
+    parser.add_argument(
+        "--freeze", action="store_true", default=None, help="learn nothing while tracking"
+    )
+    parser.add_argument("--ros", action="store_true", help="run as ROS 2 nodes in this process")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from supple.run.parameter_file import load_settings
+    from supple.run.recorder import check_out
+
+    given = {name: getattr(arguments, name) for name in ("arm", "freeze", *_OPTIONS)}
+    settings = load_settings(arguments.params, **given)
+    check_out(settings.run.out)
+    if arguments.ros:
+        from supple.ros.executables import run_in_one_process as run
+    else:
+        from supple.run.plain import run_plain as run  # type: ignore[assignment]
+    outcome = run(settings)
+    if outcome.reason:
+        print(f"supple: {outcome.reason}", file=sys.stderr)
+    return outcome.exit_status

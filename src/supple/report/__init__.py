@@ -1,0 +1,1 @@
+"""report.html: plots of a run, in one page."""

@@ -1,0 +1,136 @@
+"""Read parameter files in the ROS 2 format, and settle a run's settings."""
+
+import importlib
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from supple.errors import InputError, unknown
+from supple.parameters import Declaration
+from supple.resources import modules, share
+from supple.run.arms import arm_kinds, describe, is_class, kind_sections, usual_stack
+from supple.run.job import method_of
+from supple.run.paths import SHAPE
+from supple.run.settings import EVERY_NODE, PACE, RUN, Address, Section, Settings
+from supple.run.simulator import GATE
+from supple.stacks import every_method
+from supple.yaml_file import read_yaml
+
+_COMMON: tuple[Section[Any], ...] = (RUN, SHAPE, GATE, PACE)
+# ROS declares these itself, and `ros2 param dump` writes them.
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+def every_section() -> list[Section[Any]]:
+    sections: list[Section[Any]] = [
+        *_COMMON,
+        *(s for kind in arm_kinds() for s in kind_sections(kind)),
+    ]
+    sections += [section for method in every_method() for section in method.sections]
+    if "hardware" in modules(""):
+        sections += getattr(importlib.import_module("supple.hardware"), "SECTIONS", ())
+    return list(dict.fromkeys(sections))
+
+
+def sections_of(settings: Settings) -> list[Section[Any]]:
+    """The sections that a simulation with these settings reads."""
+    arm = settings.run.arm
+    simulator = () if is_class(arm) else kind_sections(describe(arm)[0]["kind"])
+    return list(dict.fromkeys([*_COMMON, *simulator, *method_of(settings).sections]))
+
+
+@cache
+def schema() -> dict[Address, Declaration]:
+    return {at: d for section in every_section() for at, d in section.declared().items()}
+
+
+def read_parameters(path: Path) -> dict[Address, object]:
+    """Return checked, typed values. A node's own section beats `/**`, wherever each stands."""
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold node names, each with `ros__parameters:` below it")
+    values: dict[Address, object] = {}
+    nodes = sorted(_nodes(content, "", path), key=lambda found: found[0] != EVERY_NODE)
+    origin: dict[Address, str] = {}
+    for node, parameters in nodes:
+        for name, value in _flatten(parameters):
+            for at, typed in resolve(node, name, value, f"{path}: {node}").items():
+                overrides = origin.get(at) == EVERY_NODE != node
+                if values.get(at, typed) != typed and not overrides:
+                    raise InputError(f"{path}: {name} is given two different values")
+                values[at], origin[at] = typed, node
+    return values
+
+
+def resolve(node: str, name: str, value: object, where: str) -> dict[Address, object]:
+    """Check one parameter given to `node`, or to `/**`, and return it by address."""
+    if name.split(".")[0] in _ROS_OWN:
+        return {}
+    visible = [at for at in schema() if node in (EVERY_NODE, at[0]) or at[0] == EVERY_NODE]
+    if found := [at for at in visible if at[1] == name]:
+        return {at: schema()[at].read(value, f"{where}: {name}") for at in found}
+    if owners := [owner for owner, known in schema() if known == name]:
+        raise InputError(f"{where}: {name} is a parameter of the {owners[0]} node")
+    raise InputError(f"{where}: {unknown('parameter', name, {at[1] for at in visible})}")
+
+
+def load_settings(file: str | Path = "", **run: object) -> Settings:
+    """Settings from defaults, then the method's preset for the arm, then `file`, then `run`.
+
+    `run` holds parameters such as `arm` and `laps`; those that are None are left alone.
+    """
+    given = read_parameters(Path(file).expanduser()) if file else {}
+    return settle(Settings(given).but(RUN, **{k: v for k, v in run.items() if v is not None}))
+
+
+def settle(settings: Settings) -> Settings:
+    """Fill in the arm's usual stack and the method's preset, and check every section in use."""
+    run = settings.run
+    settings = settings.but(RUN, stack=run.stack or usual_stack(run.arm))
+    method_of(settings)
+    preset = share() / f"config/presets/{Path(run.arm).name}_{run.method}.yaml"
+    if preset.is_file():
+        settings = Settings(read_parameters(preset) | settings.given)
+    for section in sections_of(settings):
+        settings.get(section)
+    return settings
+
+
+def as_parameter_file(settings: Settings) -> dict[str, Any]:
+    """Every parameter in use, as the content of a file that `read_parameters` takes."""
+    content: dict[str, Any] = {}
+    for section in sections_of(settings):
+        for name, value in vars(settings.get(section)).items():
+            node, dotted = section.address(name)
+            below = content.setdefault(node, {"ros__parameters": {}})["ros__parameters"]
+            below[dotted] = list(value) if isinstance(value, tuple) else value
+    return content
+
+
+def _nodes(level: Mapping[str, Any], above: str, path: Path) -> Iterator[tuple[str, Any]]:
+    """Each node and its parameters. Names may be `learner`, `/sim/learner` or `/**/learner`."""
+    known = {node for node, _ in schema()} | {"recorder"}
+    for key, below in level.items():
+        name = f"{above}/{key}" if above else key
+        last = name.rstrip("/").rpartition("/")[2]
+        node = EVERY_NODE if last in ("**", "*") else last
+        spaces = set(name.split("/")[:-1]) - {"", "*", "**", "sim", "robot"}
+        if last in ("sim", "robot") and isinstance(below, dict):
+            yield from _nodes(below, name, path)
+        elif node not in known or spaces:
+            raise InputError(f"{path}: {unknown('node', name, known)}")
+        elif not isinstance(below, dict) or set(below) != {"ros__parameters"}:
+            raise InputError(f"{path}: {name} must hold `ros__parameters:` and nothing else")
+        elif isinstance(parameters := below["ros__parameters"] or {}, dict):
+            yield node, parameters
+        else:
+            raise InputError(f"{path}: {name}: write parameters as `name: value`, with the space")
+
+
+def _flatten(parameters: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in parameters.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

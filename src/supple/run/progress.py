@@ -1,0 +1,61 @@
+"""What the terminal shows during a run and after it."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from tqdm import tqdm
+
+from supple.run.part import Job
+from supple.run.paths import find_path
+from supple.run.recorder import Recorder
+from supple.units import show
+
+
+class Progress:
+    """A bar of robot time with the live error. Without a terminal, a line for each lap."""
+
+    def __init__(self, recorder: Recorder, job: Job) -> None:
+        run, spec = job.settings.run, job.spec
+        curve = find_path(run.path, spec, job.settings)
+        self._recorder, self._label = recorder, ""
+        # Approaches are left out of the total, since their length depends on the arm.
+        self._bar = tqdm(
+            total=job.babble_ticks + run.laps * spec.ticks(curve.duration) if curve else None,
+            bar_format="{desc:<13}{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+            disable=None,
+            leave=False,
+        )
+
+    def update(self) -> None:
+        goal = self._recorder.goal
+        label = f"{goal.phase} {goal.lap or ''}".strip()
+        if label != self._label:
+            self._label = label
+            self._bar.set_description_str(label, refresh=False)
+            if self._bar.disable:
+                print(f"{label}: {self._state()}", file=sys.stderr)
+        if not self._bar.disable:
+            self._bar.set_postfix_str(self._state(), refresh=False)
+            self._bar.update(goal.phase in ("warmup", "babble", "track"))
+
+    def close(self) -> None:
+        self._bar.close()
+
+    def _state(self) -> str:
+        recorder, spec = self._recorder, self._recorder.spec
+        error = show(recorder.recent_error, spec.output_unit)
+        return f"robot time {recorder.steps * spec.period:.0f} s, error {error}"
+
+
+def closing_lines(summary: Mapping[str, Any], folder: object) -> list[str]:
+    lines = []
+    if laps := summary["laps"]:
+        total, first, last = (
+            show(of["rmse"], summary["unit"]) for of in (summary, laps[0], laps[-1])
+        )
+        lines.append(f"RMS error over {len(laps)} laps: {total} (first {first}, last {last})")
+    for node, status in summary["nodes"].items():
+        if status.get("warning"):
+            lines.append(f"Warning from the {node}: {status['warning']}")
+    return [*lines, f"Results: {folder}/report.html"]

@@ -1,0 +1,57 @@
+"""The arm's side of a simulation: the gate, then one period of the arm."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from supple.arm import Arm, ArmSpec
+from supple.errors import ArmError
+from supple.gate import Gate, GateParams
+from supple.run.arms import is_class
+from supple.run.part import Part
+from supple.run.plant import Plant
+from supple.run.settings import EVERY_NODE, Section, Settings
+from supple.signals import Command, Goal, Phase, Pose, Score, Signal, Tick
+
+GATE = Section(EVERY_NODE, GateParams, "gate")
+
+
+class Simulator(Part):
+    """Time stands still until a tick has been both answered and recorded."""
+
+    inputs = (Command, Goal, Score)
+    outputs = (Tick, Pose)
+
+    def __init__(self, arm: Arm, settings: Settings, named: bool = True) -> None:
+        """`named` says that `arm` is the one that the settings name."""
+        name = settings.run.arm
+        spec = ArmSpec.of(arm, Path(name).stem if named and not is_class(name) else "")
+        self.plant = Plant(arm, spec)
+        self.gate = Gate(spec, settings.get(GATE), spec.rest)
+        self.finished = False
+        self._safe = self._stopping = False
+
+    def start(self) -> Sequence[Signal]:
+        """Make the first tick, at rest. It completes `plant.spec`."""
+        return self._advance()
+
+    def step(self, command: Command, goal: Goal, _: Score) -> Sequence[Signal]:
+        if self._safe:
+            raise ArmError(f"{self.gate.fault}; the arm holds its last command")
+        if self._stopping or (goal.phase is Phase.DONE and not self.gate.fault):
+            self.finished = True
+            return []
+        self.gate.admit(command.values)
+        return self._advance()
+
+    def stop(self) -> None:
+        """End the run once the current tick is recorded."""
+        self._stopping = True
+
+    def status(self) -> Mapping[str, object]:
+        return {"clipped_share": self.gate.clipped_share, "fault": self.gate.fault}
+
+    def _advance(self) -> Sequence[Signal]:
+        self._safe = bool(self.gate.fault)
+        tick = self.plant.step(self.gate.applied, enabled=not self._safe)
+        self.gate.watch(tick.outputs)
+        return [tick, self.plant.pose()]

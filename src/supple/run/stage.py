@@ -1,0 +1,73 @@
+"""What every way of running adds to a part: step times, and saving what it learns."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from supple.run.model_file import identity, save_model
+from supple.run.part import Job, Learned, Part
+from supple.signals import Signal
+
+
+class Timings:
+    """A histogram of durations, 2% wide from 1 us to 10 minutes, so that memory stays flat."""
+
+    _GROWTH = 1.02
+
+    def __init__(self) -> None:
+        self._counts = np.zeros(1024, dtype=np.int64)
+
+    def add(self, seconds: float) -> None:
+        self._counts[min(int(math.log(max(seconds * 1e6, 1), self._GROWTH)), 1023)] += 1
+
+    def milliseconds(self, quantile: float) -> float:
+        total = self._counts.cumsum()
+        return round(self._GROWTH ** (int(total.searchsorted(quantile * total[-1])) + 1) / 1e3, 3)
+
+
+class Stage:
+    """A part under its node's name."""
+
+    def __init__(self, node: str, part: Part) -> None:
+        self.node, self.part, self.timings = node, part, Timings()
+        self._save: Callable[[Learned], None] | None = None
+        self._interval, self._next_save = math.inf, -math.inf
+        self._saver = ThreadPoolExecutor(max_workers=1)
+        self._saving: Future[None] | None = None
+
+    def save_in(self, folder: Path, job: Job) -> None:
+        """Save what is learned: as soon as there is anything, at intervals, and on `close`."""
+        run = job.settings.run
+        self._save = partial(
+            save_model, folder / "model.npz", identity(job.spec, run.method), self.node
+        )
+        self._interval = run.save_interval
+
+    def step(self, signals: Sequence[Signal]) -> Sequence[Signal]:
+        start = time.monotonic()
+        results = self.part.step(*signals)
+        now = time.monotonic()
+        self.timings.add(now - start)
+        if self._saving and self._saving.done():
+            saving, self._saving = self._saving, None
+            saving.result()
+        due = now >= self._next_save and not self._saving
+        if due and self._save and (learned := self.part.learned()) is not None:
+            self._saving = self._saver.submit(self._save, learned)
+            self._next_save = now + self._interval
+        return results
+
+    def status(self) -> dict[str, object]:
+        quantiles = {"step_p50_ms": 0.5, "step_p99_ms": 0.99, "step_max_ms": 1.0}
+        times = {name: self.timings.milliseconds(q) for name, q in quantiles.items()}
+        return {**self.part.status(), **times}
+
+    def close(self) -> None:
+        self._saver.shutdown()
+        if self._save and (learned := self.part.learned()) is not None:
+            self._save(learned)

@@ -1,0 +1,65 @@
+"""The default method: an echo state network, and a forward GP that is inverted at each tick."""
+
+from collections.abc import Sequence
+
+from supple.control.inversion import InversionParams
+from supple.learning.estimator import EchoEstimator, EstimatorParams
+from supple.learning.forward_model import ModelParams
+from supple.learning.learner import ExplorationParams, ForwardLearner
+from supple.run.part import Job, Learned, Method, Part
+from supple.run.settings import Section
+from supple.signals import Command, Phase, Reference, Signal, State, Tick
+from supple.stacks.babble.babbler import BABBLER, GOALS, WARMUP, Babbler, warmup_ticks
+
+ESTIMATOR = Section("estimator", EstimatorParams)
+MODEL = Section("learner", ModelParams, "model")
+INVERSION = Section("learner", InversionParams, "control")
+EXPLORATION = Section("learner", ExplorationParams, "explore")
+
+
+class EstimatorPart(Part):
+    inputs = (Tick,)
+    outputs = (State,)
+
+    def __init__(self, job: Job) -> None:
+        params, stored = job.settings.get(ESTIMATOR), job.stored.get("estimator")
+        self._estimator = EchoEstimator(
+            job.spec, params, job.rng("estimator"), warmup_ticks(job), stored
+        )
+
+    def step(self, tick: Tick) -> Sequence[Signal]:
+        return [State(tick.index, tuple(self._estimator.observe(tick)) if tick.enabled else ())]
+
+    def learned(self) -> Learned | None:
+        return self._estimator.learned()
+
+
+class LearnerPart(Part):
+    inputs = (Tick, State, Reference)
+    outputs = (Command,)
+
+    def __init__(self, job: Job) -> None:
+        get, self._run = job.settings.get, job.settings.run
+        params = get(MODEL), get(INVERSION), get(EXPLORATION)
+        self.learner = ForwardLearner(
+            job.spec, *params, job.rng("learner"), job.stored.get("learner")
+        )
+
+    def step(self, tick: Tick, state: State, reference: Reference) -> Sequence[Signal]:
+        if not tick.enabled:
+            self.learner.pause()
+            return [Command(tick.index, tick.applied)]
+        exploring = reference.phase in (Phase.WARMUP, Phase.BABBLE)
+        self.learner.observe(state.estimates, learn=exploring or not self._run.freeze)
+        values = self.learner.command(reference.phase, reference.preview, tick.applied)
+        return [Command(tick.index, values)]
+
+    def learned(self) -> Learned | None:
+        return self.learner.learned()
+
+
+METHOD = Method(
+    parts={"estimator": EstimatorPart, "babbler": Babbler, "learner": LearnerPart},
+    sections=(WARMUP, ESTIMATOR, BABBLER, GOALS, MODEL, INVERSION, EXPLORATION),
+    babble_seconds=120.0,
+)
