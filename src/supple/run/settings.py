@@ -43,10 +43,19 @@ class RunParams:
         -1,
         1e6,
     )
+    wait: float = param(
+        0.0,
+        "Robot time to wait for a `target` or `trajectory` after the last lap or request.",
+        "s",
+        0,
+        1e9,
+        live=True,
+    )
     model: str = param("", "A model.npz to resume from.")
     freeze: bool = param(False, "Learn nothing while tracking.")
     seed: int = param(0, "Seed of every random generator.", "", 0, 2**32 - 1)
     out: str = param("", "Folder for the results; empty makes a new one under runs/.")
+    record: bool = param(False, "Also write the run as an MCAP bag.")
     save_interval: float = param(30.0, "Wall time between saves of the model.", "s", 0.1, 1e6)
 
 
