@@ -91,7 +91,10 @@ def settle(settings: Settings) -> Settings:
     method_of(settings)
     preset = share() / f"config/presets/{Path(run.arm).name}_{run.method}.yaml"
     if preset.is_file():
-        settings = Settings(read_parameters(preset) | settings.given)
+        values = read_parameters(preset)
+        if run.model:  # a preset's babbling time is that of a fresh start
+            values.pop(RUN.address("babble_seconds"), None)
+        settings = Settings(values | settings.given)
     for section in sections_of(settings):
         settings.get(section)
     return settings

@@ -1,14 +1,16 @@
 """The default method: an echo state network, and a forward GP that is inverted at each tick."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
+from supple.arm import Matrix, Vector
 from supple.control.inversion import InversionParams
 from supple.learning.estimator import EchoEstimator, EstimatorParams
 from supple.learning.forward_model import ModelParams
 from supple.learning.learner import ExplorationParams, ForwardLearner
 from supple.run.part import Job, Learned, Method, Part
 from supple.run.settings import Section
-from supple.signals import Command, Phase, Reference, Signal, State, Tick
+from supple.signals import Command, Estimate, Phase, Reference, Signal, State, Tick
 from supple.stacks.babble.babbler import BABBLER, GOALS, WARMUP, Babbler, warmup_ticks
 
 ESTIMATOR = Section("estimator", EstimatorParams)
@@ -17,13 +19,29 @@ INVERSION = Section("learner", InversionParams, "control")
 EXPLORATION = Section("learner", ExplorationParams, "explore")
 
 
+class Estimator(Protocol):
+    """What another method may put in the place of `EchoEstimator`."""
+
+    def observe(self, tick: Tick) -> Sequence[Estimate]: ...
+    def learned(self) -> Learned | None: ...
+
+
+class Learner(Protocol):
+    """What another method may put in the place of `ForwardLearner`."""
+
+    def observe(self, estimates: Sequence[Estimate], learn: bool) -> None: ...
+    def command(self, phase: Phase, preview: Matrix, applied: Vector) -> Vector: ...
+    def pause(self) -> None: ...
+    def learned(self) -> Learned | None: ...
+
+
 class EstimatorPart(Part):
     inputs = (Tick,)
     outputs = (State,)
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, estimator: Estimator | None = None) -> None:
         params, stored = job.settings.get(ESTIMATOR), job.stored.get("estimator")
-        self._estimator = EchoEstimator(
+        self._estimator = estimator or EchoEstimator(
             job.spec, params, job.rng("estimator"), warmup_ticks(job), stored
         )
 
@@ -38,10 +56,10 @@ class LearnerPart(Part):
     inputs = (Tick, State, Reference)
     outputs = (Command,)
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, learner: Learner | None = None) -> None:
         get, self._run = job.settings.get, job.settings.run
         params = get(MODEL), get(INVERSION), get(EXPLORATION)
-        self.learner = ForwardLearner(
+        self.learner = learner or ForwardLearner(
             job.spec, *params, job.rng("learner"), job.stored.get("learner")
         )
 
