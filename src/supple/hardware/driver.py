@@ -1,0 +1,73 @@
+"""What the drivers of real devices have in common."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from supple.arm import Vector
+from supple.errors import ArmError, InputError
+
+TOO_OLD = "the last reading of the sensors is too old to act on"
+
+
+class DeviceError(ArmError):
+    """A device gave no usable answer in time, or refused."""
+
+
+class Driver(ABC):
+    """An `Arm` that is real. Building one energises nothing; `engage` does.
+
+    A driver applies no rate limit and has no safe state: those are the bridge's.
+
+    Attributes:
+        sensor_limit: (sensors,), the largest safe magnitude of each, or infinity.
+        vented: (actuators,), the command that takes all force away, if there is one.
+        notes: what the operator should know of the devices that were found.
+    """
+
+    actuators: Sequence[str]
+    outputs: Sequence[str]
+    sensor_names: Sequence[str]
+    low: Vector
+    high: Vector
+    rest: Vector
+    period: float
+    sensor_limit: Vector
+    vented: Vector | None = None
+    notes: Sequence[str] = ()
+
+    @abstractmethod
+    def engage(self) -> Vector:
+        """Make the device take commands, without moving it. Return the command that it holds."""
+
+    @abstractmethod
+    def write(self, command: Vector) -> None:
+        """Send a command and return at once."""
+
+    @abstractmethod
+    def hold(self) -> None:
+        """Keep the device as it is. Called once a period in place of `write`."""
+
+    @abstractmethod
+    def read(self) -> tuple[Vector, Vector]:
+        """Fresh outputs (NaN for those that a camera gives) and sensors, or `DeviceError`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def step(self, command: Vector) -> tuple[Vector, Vector]:
+        end = time.monotonic() + self.period
+        self.write(command)
+        time.sleep(max(end - time.monotonic(), 0.0))
+        return self.read()
+
+
+def spread(values: Sequence[float], names: Sequence[str], where: str) -> Vector:
+    """One number for each name, from a list that holds either that or one number for all."""
+    if len(values) not in (1, len(names)):
+        raise InputError(
+            f"{where} has {len(values)} values; give one, or one for each of {', '.join(names)}"
+        )
+    return np.broadcast_to(np.array(values, dtype=float), len(names)).copy()
