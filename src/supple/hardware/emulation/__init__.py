@@ -1,0 +1,1 @@
+"""Stand-ins for the devices, on real sockets and serial lines, each moving a simulated arm."""
