@@ -11,11 +11,13 @@ from supple.arm import Matrix, Vector
 class Curve:
     """One lap or trial: straight lines between `points` (rows, outputs) at `times` (rows,).
 
-    Times are in s and start at 0. A closed curve ends on its first point.
+    Times are in s and start at 0. A closed curve ends on its first point. With `rests`, the
+    points are waypoints: the curve stops at each, and moves between them with minimum jerk.
     """
 
     times: Vector
     points: Matrix
+    rests: bool = False
 
     @property
     def duration(self) -> float:
@@ -32,6 +34,10 @@ class Curve:
 
     def at(self, times: Vector) -> Matrix:
         """Points (len(times), outputs); the ends are held outside the curve's time."""
+        if self.rests:
+            rows = np.arange(len(self.times))
+            share, row = np.modf(np.interp(times, self.times, rows))
+            times = np.interp(row + _eased(share), rows, self.times)
         return np.stack([np.interp(times, self.times, axis) for axis in self.points.T], axis=-1)
 
     def lap(self, period: float) -> Matrix:
@@ -41,8 +47,11 @@ class Curve:
 
 def minimum_jerk(steps: int) -> Vector:
     """The share of the way done after each of `steps` equal steps, from rest to rest."""
-    s = np.arange(1, steps + 1) / steps
-    return s**3 * (10 - 15 * s + 6 * s**2)
+    return _eased(np.arange(1, steps + 1) / steps)
+
+
+def _eased(share: Vector) -> Vector:
+    return share**3 * (10 - 15 * share + 6 * share**2)
 
 
 def reach(start: Vector, end: Vector, steps: int) -> Matrix:

@@ -26,11 +26,22 @@ def _star(angle: Vector) -> tuple[Vector, ...]:
     return 11 / 15 * cos, 14 / 15 * sin, 7 / 30 * cos - 2 / 15 * sin
 
 
+def _circle(angle: Vector) -> tuple[Vector, ...]:
+    return np.cos(angle), np.sin(angle), np.zeros_like(angle)
+
+
+def _square(angle: Vector) -> tuple[Vector, ...]:
+    corners = np.sqrt(0.5) * np.array([[1, -1, 0], [1, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
+    return tuple(Curve(np.linspace(0, 2 * np.pi, 5), corners, rests=True).at(angle).T)
+
+
 # Each gives depth, width and height, in half widths, at angles from 0 to 2 pi.
 SHAPES: dict[str, Callable[[Vector], tuple[Vector, ...]]] = {
     "figure8": _figure8,
     "ellipse": _ellipse,
     "star": _star,
+    "circle": _circle,
+    "square": _square,
 }
 
 

@@ -24,11 +24,15 @@ class Itinerary:
 
     Args:
         start: (outputs,), held if there are no legs.
+
+    Attributes:
+        recent: the last three points that `advance` has dropped, oldest first.
     """
 
     def __init__(self, legs: Iterable[Leg], start: Vector) -> None:
         self._legs, self._last = iter(legs), start
         self._queue: deque[Leg] = deque()
+        self.recent = deque([start] * 3, maxlen=3)
 
     def ahead(self, steps: int) -> Leg:
         """The next tick's phase and lap, and `steps` points from it on. Past the end it is DONE."""
@@ -38,9 +42,8 @@ class Itinerary:
             if len(leg.points):
                 self._queue.append(leg)
                 self._last = leg.points[-1]
-        points = np.concatenate(
-            [*(leg.points[:steps] for leg in self._queue), [self._last] * steps]
-        )
+        beyond = np.broadcast_to(self._last, (steps, len(self._last)))
+        points = np.concatenate([*(leg.points[:steps] for leg in self._queue), beyond])
         phase, lap, _ = self._queue[0] if self._queue else (Phase.DONE, 0, None)
         return Leg(phase, lap, points[:steps])
 
@@ -48,11 +51,18 @@ class Itinerary:
         """Drop the point that `ahead` gave first."""
         if self._queue:
             leg = self._queue.popleft()
+            self.recent.append(leg.points[0])
             if len(leg.points) > 1:
                 self._queue.appendleft(leg._replace(points=leg.points[1:]))
 
+    def divert(self, legs: Iterable[Leg]) -> None:
+        """Replace all that is left."""
+        self._legs, self._last = iter(legs), self.recent[-1]
+        self._queue.clear()
+
     def rejoin(self, position: Vector, steps: int) -> None:
         """Put a smooth approach from `position` in front of what is left."""
+        self.recent.extend([position] * 3)
         while self._queue and self._queue[0].phase is Phase.APPROACH:
             self._queue.popleft()
         self._queue.appendleft(

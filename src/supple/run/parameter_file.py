@@ -11,13 +11,13 @@ from supple.parameters import Declaration
 from supple.resources import modules, share
 from supple.run.arms import arm_kinds, describe, is_class, kind_sections, usual_stack
 from supple.run.job import method_of
-from supple.run.paths import SHAPE
+from supple.run.paths import LIVE, SHAPE
 from supple.run.settings import EVERY_NODE, PACE, RUN, Address, Section, Settings
 from supple.run.simulator import GATE
 from supple.stacks import every_method
 from supple.yaml_file import read_yaml
 
-_COMMON: tuple[Section[Any], ...] = (RUN, SHAPE, GATE, PACE)
+_COMMON: tuple[Section[Any], ...] = (RUN, SHAPE, LIVE, GATE, PACE)
 # ROS declares these itself, and `ros2 param dump` writes them.
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 

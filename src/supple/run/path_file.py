@@ -1,7 +1,7 @@
 """Read a path from a CSV file."""
 
-import csv
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,25 +9,50 @@ import numpy as np
 from supple.arm import Matrix, Vector
 from supple.curve import Curve
 from supple.errors import InputError
+from supple.path_checks import MAX_STEPS
+from supple.run.table import Column, read_table
+
+MAX_BYTES = 2**30
+_TIME = Column("t", "s", ("time", "timestamp", "time_from_start"))
+_LONGEST_USUAL_STEP = 5.0  # s
 
 
-def read_path(path: Path, outputs: Sequence[str]) -> Curve:
-    """Read the columns `t` and `outputs`."""
+def read_path(path: Path, outputs: Sequence[str], unit: str, waypoints: bool = False) -> Curve:
+    """Read the columns `t` and `outputs`, and convert them to seconds and to `unit`.
+
+    With `waypoints`, the curve rests at each row and moves between them with minimum jerk.
+    """
     try:
-        rows = list(csv.reader(path.read_text(encoding="utf-8-sig").splitlines()))
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise InputError(f"cannot read the path {path}: {error}") from error
-    header = [cell.strip() for cell in rows[0]] if rows else []
-    if missing := [name for name in ("t", *outputs) if name not in header]:
-        raise InputError(f"{path} lacks the columns {', '.join(missing)}; it has {header}")
-    columns = [header.index(name) for name in ("t", *outputs)]
-    try:
-        table = np.array([[float(row[column]) for column in columns] for row in rows[1:] if row])
-    except (IndexError, ValueError) as error:
-        raise InputError(f"{path} has a cell that is missing or not a number: {error}") from error
-    if len(table) < 2 or not np.isfinite(table).all() or np.any(np.diff(table[:, 0]) <= 0):
-        raise InputError(f"{path} needs two or more rows of finite numbers, with t increasing")
-    return _close(table[:, 0] - table[0, 0], table[:, 1:])
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"cannot read the path {path}: {error.strerror}") from error
+    version = status.st_ino, status.st_mtime_ns, status.st_size
+    return _read(path, version, tuple(outputs), unit, waypoints)
+
+
+# A run asks for its path, and perhaps a region to babble in, several times.
+@lru_cache(maxsize=2)
+def _read(path: Path, _: object, outputs: tuple[str, ...], unit: str, waypoints: bool) -> Curve:
+    columns = [_TIME, *(Column(name, unit) for name in outputs)]
+    values, lines, units = read_table(path, columns, MAX_STEPS, MAX_BYTES)
+    fresh = np.append(True, np.diff(values, axis=0).any(axis=1))
+    if not fresh.all():
+        values, lines = values[fresh], lines[fresh]
+    times, points = values[:, 0] - values[0, 0], values[:, 1:]
+    if len(times) < 2:
+        raise InputError(f"{path} needs two or more rows")
+    if ((steps := np.diff(times)) <= 0).any():
+        row = (steps <= 0).argmax()
+        raise InputError(
+            f"{path}, line {lines[row + 1]}: t must rise from row to row, "
+            f"but goes from {values[row, 0]:.10g} to {values[row + 1, 0]:.10g} s"
+        )
+    if not units[0] and np.median(steps) >= _LONGEST_USUAL_STEP * (20 if waypoints else 1):
+        raise InputError(
+            f"{path}: its rows are {np.median(steps):g} apart in t, which may not be seconds; "
+            "name the column `t [ms]` or `t [s]`"
+        )
+    return Curve(times, points, rests=True) if waypoints else _close(times, points)
 
 
 def _close(times: Vector, points: Matrix) -> Curve:
@@ -35,7 +60,7 @@ def _close(times: Vector, points: Matrix) -> Curve:
     gap = np.linalg.norm(points[-1] - points[0])
     step = max(np.linalg.norm(points[1] - points[0]), np.linalg.norm(points[-1] - points[-2]))
     extent = np.linalg.norm(np.ptp(points, axis=0))
-    if gap <= max(0.1 * step, 1e-5 * extent):
+    if gap <= min(max(0.1 * step, 1e-5 * extent), 0.01 * extent):
         return Curve(times, np.vstack([points[:-1], points[0]]))
     if gap <= min(1.5 * step, 0.25 * extent):
         return Curve(np.append(times, 2 * times[-1] - times[-2]), np.vstack([points, points[0]]))

@@ -8,7 +8,9 @@ import numpy as np
 from supple.arm import ArmSpec
 from supple.curve import Curve
 from supple.errors import InputError, unknown
+from supple.live import LiveParams
 from supple.parameters import param
+from supple.path_checks import check_path
 from supple.run.path_file import read_path
 from supple.run.settings import EVERY_NODE, Section, Settings
 from supple.shapes import SHAPES, Placement, shape
@@ -19,36 +21,31 @@ class ShapeParams:
     lap_seconds: float = param(12.0, "Time for one lap of a built-in shape.", "s", 0.1, 3600)
     size: float = param(0.0, "Its half width; 0 takes the arm's own.", "output units", 0)
     center: tuple[float, ...] = param((), "Its centre; empty takes the arm's own.", "output units")
+    waypoints: bool = param(False, "Stop at each row of a CSV path; move on with minimum jerk.")
 
 
 SHAPE = Section(EVERY_NODE, ShapeParams, "shape")
+LIVE = Section(EVERY_NODE, LiveParams, "live")
 
 
 def find_path(
     name: str, spec: ArmSpec, settings: Settings, fallback: Placement | None = None
 ) -> Curve | None:
-    """Read a file or place a shape, and refuse it if it leaves the arm's limits.
+    """Read a file or place a shape, and refuse it if it jumps or leaves the arm's limits.
 
     A shape takes from `fallback` whatever neither the parameters nor the arm say of its place.
     Without one it cannot be placed yet, and the result is None.
     """
+    params = settings.get(SHAPE)
     if name in SHAPES:
-        params = settings.get(SHAPE)
         if (placement := _placement(params, spec, fallback)) is None:
             return None
         curve = shape(name, placement, params.lap_seconds)
     elif (file := Path(name).expanduser()).suffix or file.exists():
-        curve = read_path(file, spec.outputs)
+        curve = read_path(file, spec.outputs, spec.output_unit, params.waypoints)
     else:
         raise InputError(f"{unknown('path', name, SHAPES)}; or give a CSV file")
-    outside = (curve.points < spec.output_low) | (curve.points > spec.output_high)
-    if outside.any():
-        row, column = np.argwhere(outside)[0]
-        raise InputError(
-            f"the path {name} leaves the limits of {spec.name}: {spec.outputs[column]} is "
-            f"{curve.points[row, column]:g} at t = {curve.times[row]:g} s, outside "
-            f"{spec.output_low[column]:g} to {spec.output_high[column]:g} {spec.output_unit}"
-        )
+    check_path(curve, spec, f"the path {name}")
     return curve
 
 

@@ -1,25 +1,35 @@
-"""The babbler's part: warm-up, goal babbling, then the path."""
+"""The babbler's part: warm-up, goal babbling, the path, and live requests."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from supple.arm import Vector
+from supple.arm import Matrix, Vector
 from supple.curve import Curve
 from supple.errors import InputError
 from supple.learning.babbling import GoalParams, reaches
 from supple.learning.itinerary import Itinerary, Leg, laps_of
+from supple.live import LiveMotion
 from supple.parameters import param
 from supple.run.part import Job, Learned, Part
-from supple.run.paths import find_path
+from supple.run.paths import LIVE, find_path
 from supple.run.settings import EVERY_NODE, Section
 from supple.shapes import Placement
-from supple.signals import Goal, Phase, Reference, Signal, Tick
+from supple.signals import Goal, Phase, Reference, Request, Signal, Tick
 
 _FEWEST_WARMUP_TICKS = 30
 _SETTLE_SECONDS = 2.0
+_TOO_EARLY = {
+    Phase.START: "the arm has not started yet",
+    Phase.HOME: "the arm is still settling",
+    Phase.WARMUP: "the arm is still warming up",
+    Phase.BABBLE: "the arm is still babbling",
+    Phase.PAUSED: "the arm is not enabled",
+    Phase.DONE: "the run is over",
+}
 
 
 @dataclass
@@ -63,6 +73,7 @@ class Babbler(Part):
 
     inputs = (Tick,)
     outputs = (Goal, Reference)
+    takes_requests = True
 
     def __init__(self, job: Job, warmup: int | None = None) -> None:
         self.job, self._params = job, job.settings.get(BABBLER)
@@ -72,7 +83,7 @@ class Babbler(Part):
         self._preview = max(job.spec.ticks(self._params.preview_seconds), 16)
         self._approach = max(job.spec.ticks(self._params.approach_seconds), 2)
         self._nowhere = np.full((1, len(job.spec.outputs)), np.nan)
-        self._ticks, self._paused = 0, False
+        self._ticks, self._paused, self._phase = 0, False, Phase.START
         self._seen: deque[Vector] = deque(maxlen=max(self._warmup * 7 // 8, 1))
         self._itinerary: Itinerary | None = None
         stored = job.stored.get("babbler")
@@ -82,7 +93,15 @@ class Babbler(Part):
 
     def step(self, tick: Tick) -> Sequence[Signal]:
         phase, lap, points = self._next(tick)
+        self._phase = phase
         return Goal(tick.index, phase, lap, points[0]), Reference(tick.index, phase, points)
+
+    def request(self, request: Request) -> None:
+        """Follow a request in place of the laps that are left."""
+        if self._itinerary is None or self._phase in _TOO_EARLY:
+            raise InputError(_TOO_EARLY[self._phase])
+        rows = self._live.rows(request, np.array(self._itinerary.recent))
+        self._itinerary.divert(self._then_hold(rows))
 
     def legs(self, start: Vector) -> Iterator[Leg]:
         """All that follows the warm-up, from the outputs at its end."""
@@ -105,6 +124,33 @@ class Babbler(Part):
     def learned(self) -> Learned | None:
         return dict(vars(self.placement)) if self.placement else None
 
+    @cached_property
+    def _live(self) -> LiveMotion:
+        job = self.job
+        size = job.spec.path_size or self.curve(self._params.region or job.settings.run.path).radius
+        if not size and self.placement:
+            size = float(np.linalg.norm(self.placement.axes, axis=1).max())
+        return LiveMotion(job.spec, size or 1.0, job.settings.get(LIVE))
+
+    def _then_wait(self, legs: Iterable[Leg], start: Vector) -> Iterator[Leg]:
+        """The legs; then, if the run is to wait for requests, a stop in place of their end."""
+        recent, run = np.tile(start, (3, 1)), self.job.settings.run
+        for leg in legs:
+            if leg.phase is Phase.DONE and run.wait:
+                break
+            yield leg
+            recent = np.vstack([recent, leg.points[-3:]])[-3:]
+        if run.wait:
+            yield from self._then_hold(self._live.stop(recent))
+
+    def _then_hold(self, points: Matrix) -> Iterator[Leg]:
+        yield Leg(Phase.LIVE, 0, points)
+        run, held = self.job.settings.run, 0
+        # In short legs, since `wait` may change meanwhile.
+        while (left := self.job.spec.ticks(max(run.wait, _SETTLE_SECONDS)) - held) > 0:
+            held += (ticks := min(left, self._preview))
+            yield Leg(Phase.LIVE, 0, np.tile(points[-1], (ticks, 1)))
+
     def _next(self, tick: Tick) -> Leg:
         if np.isfinite(tick.outputs).all():
             self._seen.append(tick.outputs)
@@ -117,7 +163,13 @@ class Babbler(Part):
                 return Leg(Phase.WARMUP if self._warmup else Phase.HOME, 0, self._nowhere)
             if self._warmup and len(self._seen) > 1:
                 self.placement = Placement.around(np.array(self._seen))
-            self._itinerary = Itinerary(self.legs(self._seen[-1]), self._seen[-1])
+            legs = self.legs(start := self._seen[-1])
+            self._itinerary = Itinerary(
+                self._then_wait(legs, start) if self.takes_requests else legs, start
+            )
+        elif self._paused and self._itinerary.ahead(1).phase is Phase.LIVE:
+            # A request from before the pause must not move the arm after it.
+            self._itinerary = Itinerary(self._then_hold(self._seen[-1][None]), self._seen[-1])
         elif self._paused:
             self._itinerary.rejoin(self._seen[-1], self._approach)
         self._paused = False
