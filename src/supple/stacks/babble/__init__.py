@@ -1,3 +1,3 @@
 """Estimator, learner and babbler: for muscle arms with a marker on the hand."""
 
-METHODS = ("default",)
+METHODS = ("default", "paper", "inverse", "pid")
