@@ -79,6 +79,7 @@ class ForwardModel:
             params.lags,
         )
         self._params, self._period, self._speed_unit = params, period, speed_unit
+        self._wait = wait
         self._outputs, self._actuators, self._sensors = outputs, actuators, sensors
         self._state_size = 1 + params.lags * width + units + params.cosines
         block = (1 + outputs) * actuators
@@ -138,6 +139,7 @@ class ForwardModel:
             self._fits.start(lambda: self._fit(rows), max(round(0.2 / self._period), 1))
 
     def fit_now(self) -> None:
+        self._fits = Deferred(self._wait)
         self._adopt(*self._fit(self._rows))
         self._rows = []
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from supple.arm import ArmSpec, Matrix, Vector
 from supple.control.inversion import InversionParams, invert
+from supple.errors import InputError
 from supple.learning.features import History
 from supple.learning.forward_model import ForwardModel, ModelParams, stride_of
 from supple.learning.noise import SmoothNoise
@@ -99,6 +100,29 @@ class ForwardLearner:
         span = self._spec.high - self._spec.low
         command = self._commands.undo(self._planned) + ramp * noise * span * self._noise.draw()
         return command.clip(self._spec.low, self._spec.high)
+
+    @property
+    def horizon_ticks(self) -> int:
+        """How many commands `forecast` needs."""
+        return self._model_params.horizon * stride_of(self._spec.period, self._model_params)
+
+    def forecast(self, commands: Matrix) -> tuple[Vector, Matrix]:
+        """Predict from the latest estimate, given the coming commands (horizon_ticks, actuators).
+
+        Returns ticks from now (steps,), which may lie between two, and outputs (steps, outputs).
+        """
+        if (model := self.model) is None:
+            raise InputError("nothing has been learned yet")
+        held = self._commands(commands).reshape(model.horizon, model.stride, -1).mean(axis=1)
+        free, gain = model.predict()
+        moves = (free + held.ravel() @ gain).reshape(model.horizon, -1)
+        ticks = model.stride * np.arange(1.0, model.horizon + 1) - (model.stride - 1) / 2
+        return ticks, self._outputs.undo(model.position + moves)
+
+    def refit(self) -> None:
+        """Fit all that has been observed, at once."""
+        if self.model:
+            self.model.fit_now()
 
     def learned(self) -> dict[str, Matrix] | None:
         if self.model is None:

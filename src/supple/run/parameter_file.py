@@ -13,11 +13,11 @@ from supple.run.arms import arm_kinds, describe, is_class, kind_sections, usual_
 from supple.run.job import method_of
 from supple.run.paths import LIVE, SHAPE
 from supple.run.settings import EVERY_NODE, PACE, RUN, Address, Section, Settings
-from supple.run.simulator import GATE
+from supple.run.simulator import GATE, SPEED
 from supple.stacks import every_method
 from supple.yaml_file import read_yaml
 
-_COMMON: tuple[Section[Any], ...] = (RUN, SHAPE, LIVE, GATE, PACE)
+_COMMON: tuple[Section[Any], ...] = (RUN, SHAPE, LIVE, GATE, PACE, SPEED)
 # ROS declares these itself, and `ros2 param dump` writes them.
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 

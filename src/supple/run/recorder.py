@@ -57,7 +57,7 @@ class Recorder(Part):
     outputs = (Score,)
 
     def __init__(self, spec: ArmSpec, settings: Settings) -> None:
-        self.spec, self._settings = spec, settings
+        self.spec, self.settings = spec, settings
         joints: tuple[str, ...] = ()
         if spec.urdf:
             # numba is slow to import, and only skeletons need it.
@@ -97,7 +97,7 @@ class Recorder(Part):
         """Write summary.json and report.html, given each node's last status. Return the summary."""
         from supple.report.page import write_report
 
-        run, laps = self._settings.run, self._laps
+        run, laps = self.settings.run, self._laps
         rows, squares = (sum(lap[i] for lap in laps.values()) for i in (0, 1))
         arm_side = nodes.get("simulator") or nodes.get("bridge") or {}
         summary = {
@@ -121,7 +121,7 @@ class Recorder(Part):
                 "wall_seconds": round(time.monotonic() - self._started, 3),
             },
             "nodes": nodes,
-            "parameters": as_parameter_file(self._settings),
+            "parameters": as_parameter_file(self.settings),
             "spec": json.loads(self.spec.to_json()),
         }
         try:

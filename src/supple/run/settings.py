@@ -63,14 +63,6 @@ class RunParams:
 class PaceParams:
     """Wall-clock limits, which matter only between ROS nodes."""
 
-    speed: float = param(
-        1.0,
-        "Simulated seconds per second under `ros2 launch`; 0 is as fast as possible.",
-        "",
-        0,
-        1e6,
-        live=True,
-    )
     node_timeout: float = param(5.0, "A node that is silent for this long has died.", "s", 1, 3600)
     hang_timeout: float = param(
         120.0, "A node that takes this long to start, or over one tick, has hung.", "s", 1, 1e6

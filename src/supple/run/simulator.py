@@ -1,18 +1,34 @@
 """The arm's side of a simulation: the gate, then one period of the arm."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from supple.arm import Arm, ArmSpec
 from supple.errors import ArmError
 from supple.gate import Gate, GateParams
+from supple.parameters import param
 from supple.run.arms import is_class
 from supple.run.part import Part
 from supple.run.plant import Plant
 from supple.run.settings import EVERY_NODE, Section, Settings
 from supple.signals import Command, Goal, Phase, Pose, Score, Signal, Tick
 
+
+@dataclass
+class SpeedParams:
+    speed: float = param(
+        1.0,
+        "Simulated seconds per second; 0 is as fast as possible, and the default of `--ros`.",
+        "",
+        0,
+        1e6,
+        live=True,
+    )
+
+
 GATE = Section(EVERY_NODE, GateParams, "gate")
+SPEED = Section("simulator", SpeedParams)
 
 
 class Simulator(Part):

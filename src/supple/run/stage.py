@@ -56,11 +56,20 @@ class Stage:
         if self._saving and self._saving.done():
             saving, self._saving = self._saving, None
             saving.result()
-        due = now >= self._next_save and not self._saving
-        if due and self._save and (learned := self.part.learned()) is not None:
-            self._saving = self._saver.submit(self._save, learned)
+        if now >= self._next_save and not self._saving and self.save(wait=False):
             self._next_save = now + self._interval
         return results
+
+    def save(self, wait: bool) -> bool:
+        """Save now, or in the background. Return whether there was anything to save."""
+        if not self._save or (learned := self.part.learned()) is None:
+            return False
+        saving = self._saver.submit(self._save, learned)
+        if wait:
+            saving.result()
+        else:
+            self._saving = saving
+        return True
 
     def status(self) -> dict[str, object]:
         quantiles = {"step_p50_ms": 0.5, "step_p99_ms": 0.99, "step_max_ms": 1.0}
@@ -68,6 +77,5 @@ class Stage:
         return {**self.part.status(), **times}
 
     def close(self) -> None:
-        self._saver.shutdown()
-        if self._save and (learned := self.part.learned()) is not None:
-            self._save(learned)
+        with self._saver:
+            self.save(wait=True)

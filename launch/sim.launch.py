@@ -1,0 +1,32 @@
+"""A simulated arm and its controllers, as separate processes paced to real time."""
+
+from launch.actions import OpaqueFunction
+
+from launch import Action, LaunchContext, LaunchDescription
+from supple.ros import launching
+from supple.ros.graph import node_names
+from supple.run.arms import build_arm, is_class
+from supple.run.parameter_file import load_settings
+from supple.run.recorder import check_out
+from supple.run.simulator import SPEED
+
+OTHERS = {"speed": "Simulated seconds per second (default 1); 0 is as fast as possible."}
+
+
+def start(context: LaunchContext) -> list[Action]:
+    given = launching.given_arguments(context, OTHERS)
+    file, rviz, speed = (given.pop(name, "") for name in ("params", "rviz", "speed"))
+    settings = load_settings(file, **given)
+    if speed:
+        settings = settings.but(SPEED, speed=speed)
+        settings.get(SPEED)
+    check_out(settings.run.out)
+    urdf = ""
+    if launching.installed("robot_state_publisher") and not is_class(settings.run.arm):
+        urdf = getattr(build_arm(settings), "urdf", "")
+    nodes = launching.start_nodes(node_names(settings), "sim", settings)
+    return [*nodes, *launching.start_viewers("sim", urdf, rviz)]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription([*launching.declare(OTHERS), OpaqueFunction(function=start)])

@@ -1,0 +1,96 @@
+"""Start one node as a process of its own, or all of a simulation's in this one."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from supple.cli import single_thread
+from supple.errors import InputError, SuppleError, one_line
+from supple.run.outcome import Outcome
+
+if TYPE_CHECKING:
+    from supple.ros.member import Member
+    from supple.run.settings import Address, Settings
+
+
+def make_node(name: str, settings: "Settings") -> "Member":
+    """Each node imports only what it needs, to start quickly and stay small."""
+    if name == "simulator":
+        from supple.ros.simulator import SimulatorNode
+
+        return SimulatorNode(settings)
+    if name == "recorder":
+        from supple.ros.recorder import RecorderNode
+
+        return RecorderNode(settings)
+    from supple.ros.part_node import PartNode
+
+    return PartNode(name, settings)
+
+
+def run_in_one_process(settings: "Settings") -> Outcome:
+    """Unless a speed is given, simulated time runs as fast as it can."""
+    from supple.ros.graph import node_names
+    from supple.run.simulator import SPEED
+
+    if SPEED.address("speed") not in settings.given:
+        settings = settings.but(SPEED, speed=0.0)
+    return _spin(node_names(settings), settings)
+
+
+def main(name: str = "", argv: Sequence[str] | None = None) -> int:
+    """Run the node that the executable is named for. It takes the usual `--ros-args`."""
+    single_thread()
+    name = name or Path(sys.argv[0]).name.removeprefix("supple_")
+    parser = argparse.ArgumentParser(f"supple_{name}", allow_abbrev=False)
+    parser.add_argument("--params-file", action="append", default=[], metavar="FILE")
+    parser.add_argument("-p", "--param", action="append", default=[], metavar="NAME:=VALUE")
+    parser.add_argument("--end-with-parent", action="store_true", help=argparse.SUPPRESS)
+    # rcl would ignore a misspelt key, and read the output `y` as true.
+    ours, for_ros = parser.parse_known_args(argv)
+    try:
+        settings = _read_settings(name, ours.params_file, ours.param)
+        outcome = _spin([name], settings, for_ros, ours.end_with_parent)
+    except SuppleError as error:
+        outcome = Outcome.failure(error)
+    if outcome.reason:
+        print(f"supple {name}: {outcome.reason}", file=sys.stderr)
+    return outcome.exit_status
+
+
+def _read_settings(node: str, files: Sequence[str], assignments: Sequence[str]) -> "Settings":
+    from supple.run.parameter_file import read_parameters, resolve
+    from supple.run.settings import Settings
+
+    given: dict[Address, object] = {}
+    for file in files:
+        given |= read_parameters(Path(file).expanduser())
+    for assignment in assignments:
+        name, sign, text = assignment.partition(":=")
+        if not sign:
+            raise InputError(f"-p {assignment}: write it as name:=value")
+        listed = text.startswith("[") and text.endswith("]")
+        value = [item for item in text[1:-1].split(",") if item.strip()] if listed else text
+        given |= resolve(node, name, value, "-p")
+    return Settings(given)
+
+
+def _spin(
+    names: Sequence[str], settings: "Settings", for_ros: Sequence[str] = (), tied: bool = False
+) -> Outcome:
+    from supple.run.settings import Settings
+
+    try:
+        from supple.ros.process import end_with_parent, spin
+    except ImportError as error:
+        raise InputError(
+            f"ROS 2 is not available ({one_line(error)}); source a Jazzy installation, "
+            "or install supple with its `ros` extra"
+        ) from error
+    if tied:
+        end_with_parent()
+    # Each node has its own copy, as it would in a process of its own.
+    return spin([partial(make_node, name, Settings(settings.given)) for name in names], for_ros)

@@ -1,0 +1,116 @@
+"""What the launch files share. Only they import this, since it needs launch_ros."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
+from launch.actions import DeclareLaunchArgument, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessExit
+from launch_ros.actions import Node
+
+from launch import Action, LaunchContext
+from supple.errors import InputError, SuppleError, unknown
+from supple.parameters import Declaration, declarations
+from supple.resources import share
+from supple.ros.graph import keep_discovery_local
+from supple.run.settings import RunParams, Settings
+
+RUN_ARGUMENTS = (
+    "arm",
+    "stack",
+    "method",
+    "path",
+    "laps",
+    "babble_seconds",
+    "model",
+    "freeze",
+    "seed",
+    "out",
+    "wait",
+    "record",
+)
+_RVIZ = Declaration(bool, True, "Start rviz2, if it is installed.")
+
+
+def declare(others: Mapping[str, str]) -> list[Action]:
+    """The run's arguments, and `others` with their meanings. Empty means not given."""
+    meanings = {name: declarations(RunParams)[name].meaning for name in RUN_ARGUMENTS}
+    meanings |= {"params": "A parameter file.", "rviz": _RVIZ.meaning, **others}
+    return [DeclareLaunchArgument(n, default_value="", description=m) for n, m in meanings.items()]
+
+
+def given_arguments(context: LaunchContext, others: Mapping[str, str]) -> dict[str, str]:
+    """The arguments that are not empty. `ros2 launch` itself would ignore a misspelt one."""
+    known = [*RUN_ARGUMENTS, "params", "rviz", *others]
+    # If a user's own launch file includes ours, the command line's arguments are that file's.
+    ours = Path(context.locals.current_launch_file_path).name
+    for word in context.argv if ours in (Path(word).name for word in sys.argv) else ():
+        if (name := word.partition(":=")[0]) not in known:
+            raise InputError(unknown("launch argument", name, known))
+    return {name: value for name in known if (value := context.launch_configurations[name])}
+
+
+def start_nodes(names: Sequence[str], namespace: str, settings: Settings) -> list[Action]:
+    """Each node as a process. The launch ends after the last, and fails if any did."""
+    keep_discovery_local()
+    content: dict[str, Any] = {}
+    for (node, name), value in settings.given.items():
+        content.setdefault(node, {"ros__parameters": {}})["ros__parameters"][name] = value
+    file = tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="supple-", suffix=".yaml")  # noqa: SIM115
+    json.dump(content, file, default=vars, ensure_ascii=False)
+    file.flush()
+    exits: dict[str, int] = {}
+
+    def exited(name: str, event: Any, context: LaunchContext) -> list[Action]:
+        exits[name] = event.returncode
+        if len(exits) < len(names):
+            return []
+        file.close()
+        if any(exits.values()) and not context.is_shutdown:
+            raise SuppleError("the run did not finish; its nodes say why above")
+        return [] if context.is_shutdown else [Shutdown(reason="the run is over")]
+
+    actions = []
+    for name in names:
+        node = Node(
+            executable=sys.executable,
+            arguments=["-m", "supple.ros", name, "--end-with-parent", "--params-file", file.name],
+            namespace=namespace,
+            name=name,
+            exec_name=name,
+            output="screen",
+            sigterm_timeout="60",  # time to save the model and write the report
+        )
+        on_exit = OnProcessExit(target_action=node, on_exit=partial(exited, name))
+        actions += [node, RegisterEventHandler(on_exit)]
+    return actions
+
+
+def start_viewers(namespace: str, urdf: str, rviz: str) -> list[Action]:
+    """robot_state_publisher and rviz2, each where it is installed."""
+    actions = []
+    start = partial(Node, namespace=namespace, output="log")
+    clock = {"use_sim_time": namespace == "sim"}
+    if urdf and installed(name := "robot_state_publisher"):
+        from launch_ros.parameter_descriptions import ParameterValue
+
+        description = {"robot_description": ParameterValue(urdf, value_type=str)}
+        actions.append(start(package=name, executable=name, parameters=[clock | description]))
+    if _RVIZ.read(rviz or True, "rviz") and installed("rviz2"):
+        layout = ["-d", str(share() / "config/supple.rviz")]
+        actions.append(
+            start(package="rviz2", executable="rviz2", arguments=layout, parameters=[clock])
+        )
+    return actions
+
+
+def installed(package: str) -> bool:
+    with suppress(PackageNotFoundError, OSError):
+        return bool(get_package_prefix(package))
+    return False

@@ -1,0 +1,67 @@
+"""The estimator, learner, babbler, planner and ILC nodes: each runs its method's part."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import PointStamped
+from trajectory_msgs.msg import JointTrajectory
+
+from supple.errors import InputError, SuppleError
+from supple.ros.roster import Life
+from supple.ros.stage_node import StageNode
+from supple.ros.wire import read_target, read_trajectory
+from supple.run.job import make_job, make_stage
+from supple.run.settings import Settings
+from supple.run.stage import Stage
+from supple.signals import Command, Request
+
+
+class PartNode(StageNode):
+    """The node that sends the commands also offers `save`; the others follow its count."""
+
+    stage: Stage
+
+    def __init__(self, name: str, settings: Settings, namespace: str = "sim") -> None:
+        super().__init__(name, settings, namespace)
+        self._saves_seen = 0
+        self.await_arm()
+
+    def begin(self) -> None:
+        self.job = make_job(self.spec, self.settings)
+        self.connect(make_stage(self.get_name(), self.job))
+        if self.stage.part.takes_requests:
+            self.listen(PointStamped, "target", self._taker("target", read_target))
+            self.listen(JointTrajectory, "trajectory", self._taker("trajectory", read_trajectory))
+        if Command in self.stage.part.outputs:
+            self.serve("save", self._save)
+
+    def advance(self) -> None:
+        reports = self.roster.reports
+        if self.report.life is Life.BUILT and not self.roster.behind(Life.RUNNING, ["recorder"]):
+            self.stage.save_in(Path(reports["recorder"].folder), self.job)
+            self.reach(Life.RUNNING)
+        if (saves := sum(report.saves for report in reports.values())) > self._saves_seen:
+            self._saves_seen = saves
+            self.stage.save(wait=False)
+
+    def close(self) -> None:
+        if self.stage:
+            self.stage.close()
+
+    def _taker(self, what: str, read: Callable[[Any], Request]) -> Callable[[Any], None]:
+        def take(message: Any) -> None:
+            try:
+                self.stage.part.request(read(message))
+            except InputError as error:
+                self.get_logger().warning(f"{what} refused: {error}")
+
+        return take
+
+    def _save(self) -> str:
+        # A real arm does not wait, so a slow disk must not hold up its commands.
+        if not self.stage.save(wait=self.spec.simulated):
+            raise SuppleError("nothing has been learned yet")
+        self.report.saves += 1
+        verb = "saved" if self.spec.simulated else "saving"
+        return f"{verb} {self.roster.reports['recorder'].folder}/model.npz"

@@ -1,0 +1,48 @@
+"""Run nodes in this process until they have all finished."""
+
+import ctypes
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from supple.ros.graph import keep_discovery_local
+from supple.ros.member import POLL_SECONDS, Member
+from supple.run.outcome import INTERRUPTED, Outcome, interruptions
+
+try:
+    from rclpy.experimental import EventsExecutor as Executor  # five times as many ticks a second
+except ImportError:  # before rclpy 7.1.5
+    Executor = SingleThreadedExecutor
+
+_PR_SET_PDEATHSIG = 1
+
+
+def spin(makers: Sequence[Callable[[], Member]], ros_arguments: Sequence[str] = ()) -> Outcome:
+    """Make the nodes and run them. The outcome is that of the last."""
+    keep_discovery_local()
+    with interruptions() as interrupted, ExitStack() as cleanup:
+        # rclpy's own handlers would shut the context down before the last word is published.
+        rclpy.init(args=["supple", *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)
+        cleanup.callback(rclpy.try_shutdown)
+        nodes, executor = [], Executor()
+        for make in makers:
+            nodes.append(node := make())
+            cleanup.callback(node.destroy_node)
+            executor.add_node(node)
+        cleanup.callback(executor.shutdown)
+        while not all(node.finished for node in nodes):
+            executor.spin_once(POLL_SECONDS)
+            if interrupted.is_set():
+                interrupted.clear()
+                for node in nodes:
+                    node.end(INTERRUPTED)
+        return nodes[-1].report.outcome or Outcome()
+
+
+def end_with_parent() -> None:
+    """A killed `ros2 launch` would otherwise leave its nodes running."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
