@@ -70,6 +70,12 @@ class Motion:
     offset: Vector
     segment: int = 0
 
+    def trouble(self, unit: str) -> str:
+        """What a user should be told; empty if all is well."""
+        if self.outcome is Outcome.UNREACHABLE:
+            return f"the goal is out of reach; the best motion misses by {self.miss:.3g} {unit}"
+        return "the solver found no solution in time" if self.outcome is Outcome.FAILED else ""
+
 
 class Planner:
     """Makes motions. Only its generator changes, so a failure leaves nothing behind.
@@ -77,6 +83,7 @@ class Planner:
     Args:
         duration: of one segment, the paper's tf, in s.
         striking: whether its tasks are strikes.
+        home: (coordinates,), a usual posture, from which `check` judges distances.
     """
 
     def __init__(
@@ -87,11 +94,12 @@ class Planner:
         duration: float,
         rng: np.random.Generator,
         striking: bool = False,
+        home: Vector | float = 0.0,
     ) -> None:
         self.space, self.limits, self.duration = space, limits, duration
         self._params, self._rng = params, rng
         self._optimiser = Optimiser(space, params, duration, striking)
-        self._center = space.at(np.clip(0.0, limits.lower, limits.upper))
+        self._center = space.at(np.clip(home, limits.lower, limits.upper))
 
     def check(self, task: Task) -> None:
         """Raise `InputError` for a task that cannot have been meant."""
@@ -126,22 +134,29 @@ class Planner:
 
     def steer(self, motion: Motion, error: Vector) -> Motion:
         """The motion from its next knot on, given the measured position less the reference."""
-        params = self._params
-        knot = motion.start.after(motion.speeds[0], self.duration)
-        rest = motion.speeds[1:] if len(motion.speeds) > 1 else motion.speeds
-        unchanged = replace(motion, start=knot, speeds=rest, segment=motion.segment + 1)
+        params, unchanged = self._params, self.unsteered(motion)
         moved = self._corrected(unchanged, np.nan_to_num(error))
         if params.solver == "p":
             speeds = self._deadbeat(moved)
         elif (solved := self._replan(moved)) is not None:
             speeds = solved
         else:
-            return replace(unchanged, outcome=Outcome.FAILED)
+            return unchanged
         reached = moved.miss <= params.tolerance * self.space.size
         return replace(
             moved,
             speeds=self._safe(moved.start, self._trimmed(moved, speeds)),
             outcome=Outcome.SOLVED if reached else Outcome.UNREACHABLE,
+        )
+
+    def unsteered(self, motion: Motion) -> Motion:
+        """The motion from its next knot on, when a solve has failed or is late."""
+        return replace(
+            motion,
+            start=motion.start.after(motion.speeds[0], self.duration),
+            speeds=motion.speeds[1:] if len(motion.speeds) > 1 else motion.speeds,
+            outcome=Outcome.FAILED,
+            segment=motion.segment + 1,
         )
 
     def finished(self, motion: Motion) -> bool:

@@ -1,10 +1,12 @@
 """What the planner is asked to do, as a goal for the end of each segment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from supple.arm import Matrix, Vector
+from supple.curve import Curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,18 @@ class Task:
         goals = np.full((segments + 1, len(point)), np.nan)
         goals[segments - 1] = point
         return cls(goals, segments - 1)
+
+    @classmethod
+    def follow(cls, curve: Curve, duration: float) -> "Task":
+        """Be on the curve at every knot, `duration` apart; before its first time, anywhere."""
+        times = duration * np.arange(1, max(np.ceil(curve.duration / duration - 1e-9), 1) + 1)
+        return cls(np.where(times[:, None] < curve.times[0] - 1e-9, np.nan, curve.at(times)))
+
+    def among(self, given: Sequence[str], names: Sequence[str]) -> "Task":
+        """Restate a task in the coordinates `given` in all of `names`, with the others free."""
+        goals = np.full((len(self.goals), len(names)), np.nan)
+        goals[:, [names.index(name) for name in given]] = self.goals
+        return Task(goals, self.strike)
 
     def window(self, first: int, segments: int) -> Matrix:
         """The goals of some consecutive segments."""
