@@ -21,6 +21,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
+  <exec_depend>xacro</exec_depend>
 
   <exec_depend>casadi-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>

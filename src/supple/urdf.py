@@ -1,5 +1,7 @@
 """Read a skeleton from URDF text."""
 
+from collections import Counter
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import numpy as np
@@ -27,6 +29,8 @@ def _skeleton(robot: ElementTree.Element) -> Skeleton:
                 f"joint {joint.get('name')!r} is {joint.get('type')}; "
                 "only fixed, revolute and continuous joints are supported"
             )
+        if not _triple(joint, "axis", "xyz", "1 0 0").any():
+            raise ValueError(f"joint {joint.get('name')!r}: its axis has no direction")
     turns = [Rotation.from_euler("xyz", _triple(j, "origin", "rpy", "0 0 0")) for j in joints]
     axes = [_triple(joint, "axis", "xyz", "1 0 0") for joint in joints]
     return Skeleton(
@@ -47,6 +51,9 @@ def _walk(robot: ElementTree.Element) -> tuple[list[str], list[ElementTree.Eleme
     """Links depth first, and the joint above each but the base."""
     names = [link.get("name", "") for link in robot.findall("link")]
     joints = robot.findall("joint")
+    for kind, listed in (("link", names), ("joint", [joint.get("name", "") for joint in joints])):
+        if twice := [name for name, count in Counter(listed).items() if count > 1]:
+            raise ValueError(f"two {kind}s are named {twice[0]!r}")
     for joint in joints:
         for end in ("parent", "child"):
             if (link := _get(joint, end, "link")) not in names:
@@ -64,6 +71,8 @@ def _walk(robot: ElementTree.Element) -> tuple[list[str], list[ElementTree.Eleme
 
     if len(links) == 1 and len(children) == len(joints):
         visit(links[0])
+    if len(links) > 1 and not above:
+        raise ValueError(f"the links {links[0]!r} and {links[1]!r} are not joined to each other")
     if not joints or len(above) != len(joints):
         raise ValueError("the links must form one tree, joined to a single base")
     return links, above
@@ -75,10 +84,14 @@ def _get(joint: ElementTree.Element, tag: str, attribute: str, default: str = ""
 
 
 def _triple(joint: ElementTree.Element, tag: str, attribute: str, default: str) -> Vector:
-    words = _get(joint, tag, attribute, default).split()
-    if len(words) != 3:
-        raise ValueError(f"joint {joint.get('name')!r}: {tag} {attribute} needs three numbers")
-    return np.array(words, dtype=float)
+    text = _get(joint, tag, attribute, default)
+    with suppress(ValueError):
+        if len(triple := np.array(text.split(), dtype=float)) == 3 and np.isfinite(triple).all():
+            return triple
+    raise ValueError(
+        f"joint {joint.get('name')!r}: {tag} {attribute} needs three numbers "
+        f'such as "0 0 0.5", not {text!r}'
+    )
 
 
 def _limits(joints: list[ElementTree.Element], side: str, default: float) -> Vector:

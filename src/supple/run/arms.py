@@ -3,6 +3,7 @@
 import importlib
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from supple.arm import Arm
@@ -43,7 +44,7 @@ def describe(name: str) -> tuple[dict[str, Any], Path]:
         if not isinstance(more := read_yaml(source), dict):
             raise InputError(f"{source} must be a set of `name: value` lines")
         if "urdf" in more:
-            more["urdf"] = str((source.parent / str(more["urdf"])).resolve())
+            more["urdf"] = str((source.parent / Path(str(more["urdf"])).expanduser()).resolve())
         if "extends" in more:
             more["extends"] = _locate(str(more["extends"]), source.parent)
         values = more | values
@@ -73,19 +74,35 @@ def _kind(kind: str) -> Any:
 def _locate(name: str, folder: Path) -> Path:
     if name.lower().endswith((".yaml", ".yml")):
         return folder / Path(name).expanduser()
+    if name.lower().endswith((".urdf", ".xacro")):
+        raise InputError(
+            f"{name} is only a skeleton; give a .yaml arm file that names it as `urdf`"
+        )
+    if name.endswith(".py"):
+        raise InputError(f"name the arm's class too, as in {name}:MyArm")
     if name not in built_in_arms():
         problem = unknown("arm", name, built_in_arms())
         raise InputError(f"{problem}; or give an arm's .yaml file, or module:Class")
     return built_in_arms()[name]
 
 
+def _import(module: str) -> ModuleType:
+    """Import a .py file, or a module that is installed or in the working directory."""
+    file = Path(module).expanduser().resolve() if module.endswith(".py") else None
+    if file and not file.is_file():
+        raise InputError(f"there is no file {file}")
+    if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    found = importlib.import_module(file.stem if file else module)
+    if file and Path(found.__file__ or "").resolve() != file:
+        raise InputError(f"another module is named {file.stem}; rename {file.name}")
+    return found
+
+
 def _instantiate(name: str, allow_real: bool) -> Arm:
     module, _, member = name.partition(":")
-    # Like `python -m`, find a module in the working directory.
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
     try:
-        arm = getattr(importlib.import_module(module), member)()
+        arm = getattr(_import(module), member)()
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot build the arm {name}: {one_line(error)}") from error
     if not allow_real and getattr(arm, "simulated", False) is not True:

@@ -1,21 +1,26 @@
 """A URDF skeleton in a PyBullet world of its own, driven by joint torques."""
 
 import contextlib
+import ctypes
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
+from xml.etree import ElementTree
 
 import numpy as np
 
 from supple.arm import Matrix, Vector
 from supple.errors import ArmError, InputError
+from supple.sim.urdf_file import for_physics, read_urdf
 from supple.urdf import parse_urdf
 
 
 @contextlib.contextmanager
-def _silence() -> Iterator[None]:
+def _silence() -> Iterator[IO[bytes]]:
     """PyBullet prints from C, which would spoil `--json` and one-line errors."""
     sys.stdout.flush()
     sys.stderr.flush()
@@ -24,8 +29,9 @@ def _silence() -> Iterator[None]:
         try:
             for descriptor in saved:
                 os.dup2(sink.fileno(), descriptor)
-            yield
+            yield sink
         finally:
+            ctypes.CDLL(None).fflush(None)
             for descriptor, copy in saved.items():
                 os.dup2(copy, descriptor)
                 os.close(copy)
@@ -41,7 +47,7 @@ class Body:
     """Rigid-body dynamics with no damping, friction or contact of its own.
 
     Args:
-        urdf: the skeleton's file. Its joint limits act as hard stops.
+        urdf: the skeleton's URDF or xacro file. Its joint limits act as hard stops.
         step: physics step, s.
         gravity: m/s^2, in the base frame.
 
@@ -50,11 +56,10 @@ class Body:
     """
 
     def __init__(self, urdf: Path, step: float, gravity: tuple[float, ...] = (0, 0, -9.81)) -> None:
-        try:
-            self.urdf = urdf.read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeError) as error:
-            raise InputError(f"cannot read {urdf}: {error}") from error
+        robot = read_urdf(urdf)
+        self.urdf = ElementTree.tostring(robot, encoding="unicode")
         self.skeleton = parse_urdf(self.urdf, str(urdf))
+        physical = ElementTree.tostring(for_physics(robot, urdf), encoding="utf-8")
         self.step = step
         self.angles = np.zeros(len(self.skeleton.joints))
         self.speeds = np.zeros_like(self.angles)
@@ -62,17 +67,7 @@ class Body:
         self._world = {"physicsClientId": self._client}
         pybullet.setPhysicsEngineParameter(fixedTimeStep=step, enableFileCaching=0, **self._world)
         pybullet.setGravity(*gravity, **self._world)
-        flags = (
-            pybullet.URDF_USE_INERTIA_FROM_FILE
-            | pybullet.URDF_IGNORE_VISUAL_SHAPES
-            | pybullet.URDF_IGNORE_COLLISION_SHAPES
-        )
-        try:
-            with _silence():
-                self._id = pybullet.loadURDF(str(urdf), useFixedBase=1, flags=flags, **self._world)
-        except pybullet.error as error:
-            self.close()
-            raise InputError(f"PyBullet cannot load {urdf}") from error
+        self._id = self._load(physical, urdf)
         count = pybullet.getNumJoints(self._id, **self._world)
         infos = [pybullet.getJointInfo(self._id, index, **self._world) for index in range(count)]
         by_joint = {info[1].decode(): info[0] for info in infos}
@@ -81,6 +76,19 @@ class Body:
         pybullet.changeDynamics(self._id, -1, linearDamping=0, angularDamping=0, **self._world)
         # Bullet starts every joint with a velocity motor that acts as a brake.
         self._drive(pybullet.VELOCITY_CONTROL, [0.0] * len(self._joints))
+
+    def _load(self, urdf: bytes, source: Path) -> int:
+        flags = pybullet.URDF_USE_INERTIA_FROM_FILE
+        with tempfile.NamedTemporaryFile(suffix=".urdf", buffering=0) as file, _silence() as said:
+            file.write(urdf)
+            try:
+                return pybullet.loadURDF(file.name, useFixedBase=1, flags=flags, **self._world)
+            except pybullet.error as error:
+                self.close()
+                ctypes.CDLL(None).fflush(None)
+                said.seek(0)
+                reason = re.sub(r"b3\w+\[.*?\]:\s*", " ", said.read().decode(errors="replace"))
+                raise InputError(f"PyBullet cannot load {source}: {reason[-200:]}") from error
 
     def _drive(self, mode: int, forces: list[float]) -> None:
         pybullet.setJointMotorControlArray(

@@ -1,7 +1,7 @@
 """Any URDF skeleton, moved by the muscles that its arm file describes."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from supple import parameters
-from supple.arm import AXES, Matrix, Vector
+from supple.arm import AXES, MAX_ACTUATORS, Matrix, Vector
 from supple.errors import InputError, unknown
 from supple.kinematics import Skeleton
 from supple.parameters import param
@@ -50,7 +50,12 @@ class MuscleArm:
         self._substeps = math.ceil(file.period / file.physics_step - 1e-9)
         self._body = Body(Path(file.urdf), file.period / self._substeps)
         skeleton = self._body.skeleton
-        _check_names(file, skeleton)
+        try:
+            _check_names(file, skeleton)
+            _check_crossings(file, skeleton)
+        except InputError:
+            self._body.close()
+            raise
         self._file, self._rng, self.load, self._payload = file, rng, load or LoadParams(), 0.0
         self.actuators = tuple(muscle.name for muscle in file.muscles)
         self.outputs, self.period = file.outputs, file.period
@@ -132,6 +137,15 @@ def _check_names(file: MuscleFile, skeleton: Skeleton) -> None:
         raise InputError(f"hand: {unknown('link', file.hand, skeleton.links[1:])}")
     if file.law == "hill" and "pressure" in file.sensors:
         raise InputError("sensors: Hill muscles have no pressure")
+    for key in ("muscles", "joints"):
+        names = Counter(entry.name for entry in getattr(file, key))
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise InputError(f"{key}: {twice[0]!r} is listed twice")
+    if len(file.muscles) > MAX_ACTUATORS:
+        raise InputError(f"it has {len(file.muscles)} muscles; the limit is {MAX_ACTUATORS}")
+    for key in ("output_low", "output_high", "path_center"):
+        if len(getattr(file, key)) not in (0, len(file.outputs)):
+            raise InputError(f"{key} needs one number for each of {', '.join(file.outputs)}")
     for joint in file.joints:
         if joint.name not in skeleton.joints:
             raise InputError(f"joints: {unknown('joint', joint.name, skeleton.joints)}")
@@ -142,6 +156,26 @@ def _check_names(file: MuscleFile, skeleton: Skeleton) -> None:
             if point.link not in skeleton.links:
                 problem = unknown("link", point.link, skeleton.links)
                 raise InputError(f"muscle {muscle.name!r}: {problem}")
+
+
+def _check_crossings(file: MuscleFile, skeleton: Skeleton) -> None:
+    """Each muscle must turn a joint, and each joint be turned, in some posture."""
+    points = [[(p.link, *p.at) for p in muscle.route] for muscle in file.muscles]
+    routes = Routes(skeleton, points)  # type: ignore[arg-type]
+    routes.update(0.3 + 0.1 * np.cos(np.arange(len(skeleton.joints))))
+    turns = np.abs(routes.slope) > 1e-9
+    for muscle, joints in zip(file.muscles, turns, strict=True):
+        if not joints.any():
+            raise InputError(
+                f"muscle {muscle.name!r} turns no joint; its route must cross one, off its axis"
+            )
+    passive = {joint.name for joint in file.joints if joint.passive}
+    for name, muscles in zip(skeleton.joints, turns.T, strict=True):
+        if not muscles.any() and name not in passive:
+            raise InputError(
+                f"no muscle moves joint {name!r}; route one across it, make it fixed, "
+                f"or list it under joints as {{name: {name}, passive: true}}"
+            )
 
 
 @njit(cache=True)

@@ -33,6 +33,7 @@ class Joint:
     damping: float = param(0.0, "Viscous friction.", "N m s/rad", 0)
     stop_angle: float = param(1.1, "A soft stop begins here, on both sides.", "rad", 0)
     stop_spring: float = param(0.0, "Stiffness of that stop.", "N m/rad", 0)
+    passive: bool = param(False, "No muscle is meant to cross this joint.")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Noise:
 
 @dataclass(frozen=True)
 class MuscleFile:
-    urdf: str = param(REQUIRED, "The skeleton's file, relative to the arm file.")
+    urdf: str = param(REQUIRED, "The skeleton's URDF or xacro file, relative to the arm file.")
     hand: str = param(REQUIRED, "The link whose origin carries the marker.")
     law: str = param(REQUIRED, "How muscles pull.", choices=("hill", "mckibben"))
     period: float = param(REQUIRED, "The control period.", "s", 1e-4, 10)
