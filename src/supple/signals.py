@@ -105,12 +105,27 @@ class Segment(Signal):
 
     Attributes:
         plan: (steps, outputs), with `plan[h]` for tick `index + 1 + h`. It replaces the former
-            plan. With no rows, the former plan goes on.
+            plan. With no rows, the former plan goes on. In `Phase.START`, which the `full` stack
+            sends once, it is no plan but the goals of one lap.
     """
 
     phase: Phase
     lap: int
     plan: Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Handover(Signal):
+    """The babbler's word to the planner in the `full` stack, at every tick.
+
+    Attributes:
+        over: the babbler has fallen silent, and the goal is the planner's to give.
+        placement: (4, outputs), a centre and three axes that fit shapes into the motion of the
+            warm-up. It has no rows until then.
+    """
+
+    over: bool
+    placement: Matrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from supple.signals import (
     Command,
     Estimate,
     Goal,
+    Handover,
     Phase,
     Pose,
     Reference,
@@ -42,6 +43,7 @@ TOPICS: dict[type[Signal], str] = {
     Goal: "goal",
     Reference: "reference",
     Segment: "segment",
+    Handover: "handover",
     Command: "command",
     Score: "error",
 }
@@ -80,6 +82,7 @@ class Wire:
             Goal: lambda values, tags: (Phase(tags["phase"]), int(tags["lap"]), values),
             Reference: lambda values, tags: (Phase(tags["phase"]), self._rows(values)),
             Segment: lambda v, tags: (Phase(tags["phase"]), int(tags["lap"]), self._rows(v)),
+            Handover: lambda values, tags: (tags["over"] == "1", self._rows(values)),
             Command: lambda values, _: (values,),
             Score: lambda values, _: (float(values[0]),),
         }
@@ -132,6 +135,8 @@ def _contents(signal: Signal) -> tuple[Any, str]:
             return values, f"phase={signal.phase} lap={signal.lap}"
         case Reference():
             return signal.preview, f"phase={signal.phase}"
+        case Handover():
+            return signal.placement, f"over={signal.over:d}"
         case Command(values=values) | Pose(angles=values):
             return values, ""
         case Score():
