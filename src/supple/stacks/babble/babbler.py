@@ -64,6 +64,10 @@ def warmup_ticks(job: Job) -> int:
     return min(wanted, max(job.babble_ticks // 2, _FEWEST_WARMUP_TICKS))
 
 
+def preview_ticks(job: Job) -> int:
+    return max(job.spec.ticks(job.settings.get(BABBLER).preview_seconds), 16)
+
+
 class Babbler(Part):
     """Gives the goal and the reference at every tick. Time stands still while the gate is shut.
 
@@ -80,7 +84,7 @@ class Babbler(Part):
         self._warmup = warmup_ticks(job) if warmup is None else warmup
         # A resumed model first needs a little history of this run.
         self._lead_in = self._warmup or job.spec.ticks(_SETTLE_SECONDS)
-        self._preview = max(job.spec.ticks(self._params.preview_seconds), 16)
+        self._preview = preview_ticks(job)
         self._approach = max(job.spec.ticks(self._params.approach_seconds), 2)
         self._nowhere = np.full((1, len(job.spec.outputs)), np.nan)
         self._ticks, self._paused, self._phase = 0, False, Phase.START
