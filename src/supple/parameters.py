@@ -49,9 +49,11 @@ class Declaration:
                 raise InputError(f"{where} must be true or false, not {value!r}")
             return _BOOLEANS[text.lower()]
         if kind is str:
-            if self.choices and text not in self.choices:
-                raise InputError(f"{where}: {unknown('value', text, self.choices)}")
-            return text
+            if not self.choices or text in self.choices:
+                return text
+            if text.lower() in self.choices:
+                return text.lower()
+            raise InputError(f"{where}: {unknown('value', text, self.choices)}")
         return self._number(kind, text, where)
 
     def _number(self, kind: type, text: str, where: str) -> float | int:

@@ -50,6 +50,8 @@ def read_yaml(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; use spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+            hint = "; the file holds no-break spaces, which must be plain ones"
         problem = ", ".join(part for part in (error.context, error.problem) if part)
         raise InputError(f"{path}{line}: {problem}{hint}") from error
     except yaml.YAMLError as error:

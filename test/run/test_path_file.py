@@ -48,6 +48,7 @@ SAME = {
     "units as suffixes": "time_ms,x / mm,y in mm\n" + MILLI,
     "units among spaces": "t [ms] x [mm] y [mm]\n" + MILLI.replace(",", " "),
     "row of units": "t,x,y\nms,[mm],mm\n" + MILLI,
+    "thousands marks": "t [ms];x;y\n0;0,1;-0,2\n500;0,15;-0,25\n1.250,0;0,2;-0,3\n2\xa0000;0,3;-0,35",
     "late start": re.sub(r"\n(\d)", r"\n100\1", CLEAN),
 }
 
@@ -73,6 +74,7 @@ def test_ordinary_variants_give_the_clean_result(tmp_path, variant):
         (CLEAN.replace("0.15", ""), "line 3: x is '', which is not a plain number"),
         (CLEAN.replace("0.15", "NaN"), "line 3: x is 'NaN'"),
         (CLEAN.replace(",-0.25", ""), "line 3: y is ''"),
+        (CLEAN.replace("1.25", "#DIV/0!"), "line 4: t is '#DIV/0!'"),
         (CLEAN + "Total,0.75,-1.1\n", "line 6: t is 'Total'"),
         (CLEAN.replace(".", ","), "line 2 has 5 cells under a header of 3; with decimal commas"),
         (CLEAN.replace("1.25", "0.5"), "line 4: t must rise"),

@@ -21,6 +21,10 @@ _CHUNK_ROWS = 20_000
 _BRACKETED = re.compile(r"(.+?)\s*[\[(]\s*(.*?)\s*[\])]")
 _SUFFIXED = re.compile(r"(.+?)(?:\s+in\s+|\s*[/_ ]\s*)([^/_ ]+)")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# Thousands marks that cannot be decimal marks, as in 1,234.5 and 1 234.
+_THOUSANDS = re.compile(
+    r"(?<=\d)(?:,(?=(?:\d{3},)*\d{3}\.\d)|\.(?=(?:\d{3}\.)*\d{3},\d)|[\xa0\u202f'](?=\d{3}(?!\d)))"
+)
 
 _SIZES = {
     "s": {
@@ -187,6 +191,13 @@ def _is_number(cell: str) -> bool:
         return False
 
 
+def _is_comment(row: list[str]) -> bool:
+    """A spreadsheet's `#DIV/0!` at the start of a row of numbers is no comment."""
+    if not row[0].startswith("#"):
+        return False
+    return _is_number(row[0][1:]) or not any(map(_is_number, row[1:]))
+
+
 class _Body:
     """The rows below a header. Numbers are converted in bulk, and looked at singly on failure."""
 
@@ -218,7 +229,7 @@ class _Body:
             width -= 1
         for row in reader:
             line = header.line + reader.line_num  # type: ignore[attr-defined]
-            if not row or row[0].startswith("#") or row == header.cells:
+            if not row or _is_comment(row) or row == header.cells:
                 continue
             if len(row) < width:
                 row += [""] * (width - len(row))
@@ -235,9 +246,9 @@ class _Body:
 
     def _take_units(self, cells: list[str], line: int) -> bool:
         """Whether this is a row of units under the header."""
-        units = [cell.strip(" []()") for cell in cells]
+        units = [cell.strip(" []()-") for cell in cells]
         pairs = list(zip(self._columns, units, self._units, strict=True))
-        if any(map(_is_number, units)) or not any(u.casefold() in c.sizes() for c, u, _ in pairs):
+        if any(unit and unit.casefold() not in column.sizes() for column, unit, _ in pairs):
             return False
         for column, unit, stated in pairs:
             if unit and stated and self._size(column, unit) != self._size(column, stated):
@@ -256,6 +267,9 @@ class _Body:
 
     def _convert(self, cells: list[str], lines: list[int]) -> Matrix:
         count, text = len(self._columns), "\0".join(cells)
+        if ("," in text and "." in text) or not text.isascii() or "'" in text:
+            cells = [_THOUSANDS.sub("", cell) for cell in cells]
+            text = "\0".join(cells)
 
         def where(index: int) -> str:
             name = self._columns[index % count].name
