@@ -48,7 +48,7 @@ SAME = {
     "units as suffixes": "time_ms,x / mm,y in mm\n" + MILLI,
     "units among spaces": "t [ms] x [mm] y [mm]\n" + MILLI.replace(",", " "),
     "row of units": "t,x,y\nms,[mm],mm\n" + MILLI,
-    "thousands marks": "t [ms];x;y\n0;0,1;-0,2\n500;0,15;-0,25\n1.250,0;0,2;-0,3\n2\xa0000;0,3;-0,35",
+    "thousands marks": "t_ms;x;y\n0;,1;-,2\n500;,15;-,25\n1.250,0;,2;-,3\n2\xa0000;,3;-,35",
     "late start": re.sub(r"\n(\d)", r"\n100\1", CLEAN),
 }
 
