@@ -1,0 +1,162 @@
+"""Predict the joints of a real muscle arm, PAMY (Büchler et al., 2020), ten steps ahead."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LinearRegression
+
+from supple.arm import ArmSpec, Matrix
+from supple.bench.recordings import read_arrays
+from supple.errors import InputError
+from supple.learning.estimator import EchoEstimator, EstimatorParams
+from supple.learning.forward_model import ForwardModel, ModelParams
+from supple.learning.scales import command_scale, output_scale
+from supple.signals import Tick
+
+FILE = "pamy_table_tennis.npz"
+PERIOD, AHEAD, BACK, FIRST_SCORED = 0.01, 10, 10, 12
+_HELD_OUT = 0.2  # the last episodes: of 1026, those from 820 on
+_EPISODES_PER_FIT = 40
+
+
+class Episode(NamedTuple):
+    """One row for each step; `actions[t]` follows the measurements of row t."""
+
+    positions: Matrix
+    sensors: Matrix
+    actions: Matrix
+
+    @property
+    def scored(self) -> range:
+        """The rows from which a prediction is made."""
+        return range(FIRST_SCORED, len(self.positions) - AHEAD)
+
+    @property
+    def outcomes(self) -> Matrix:
+        """What is to be predicted from each of them."""
+        return self.positions[FIRST_SCORED + AHEAD :]
+
+    def ticks(self) -> Iterator[Tick]:
+        for row in range(1, len(self.positions)):
+            yield Tick(row, self.positions[row], self.sensors[row], self.actions[row - 1])
+
+
+Predictor = Callable[[Episode], Matrix]
+
+
+def pamy_errors(folder: Path) -> dict[str, float]:
+    """RMSEs in rad, on the recording as it is and then without each episode's last row.
+
+    In most episodes that row was recorded after the arm had been put back to its start.
+    `pamy_reset_floor` is the score of a prediction that is perfect but for that jump.
+    """
+    whole = read_episodes(folder / FILE)
+    trimmed = [Episode(*(column[:-1] for column in episode)) for episode in whole]
+    linear = partial(linear_model, sensors=False)
+    return {
+        "pamy_rmse": held_out_rmse(forward_model, whole),
+        "pamy_linear_rmse": held_out_rmse(linear, whole),
+        "pamy_linear_with_sensors_rmse": held_out_rmse(partial(linear_model, sensors=True), whole),
+        "pamy_hold_rmse": held_out_rmse(lambda _: lambda e: e.positions[e.scored], whole),
+        "pamy_reset_floor": held_out_rmse(lambda _: _perfect_until_reset, whole),
+        "pamy_no_reset_rmse": held_out_rmse(forward_model, trimmed),
+        "pamy_no_reset_linear_rmse": held_out_rmse(linear, trimmed),
+    }
+
+
+def read_episodes(path: Path) -> list[Episode]:
+    data = read_arrays(path, "position", "velocity", "pressure", "action", "episode")
+    position, velocity, pressure, action, number = data
+    starts = np.flatnonzero(np.diff(number)) + 1
+    columns = (np.split(x, starts) for x in (position, np.hstack([pressure, velocity]), action))
+    episodes = [Episode(*parts) for parts in zip(*columns, strict=True)]
+    if len(episodes) < 2 or min(len(episode.scored) for episode in episodes) < 2:
+        raise InputError(
+            f"{path} needs two episodes or more, of {FIRST_SCORED + AHEAD + 2} rows each"
+        )
+    return episodes
+
+
+def held_out_rmse(
+    train: Callable[[Sequence[Episode]], Predictor], episodes: Sequence[Episode]
+) -> float:
+    """Train on the early episodes, and score the late ones without learning from them."""
+    split = int((1 - _HELD_OUT) * len(episodes))
+    predict = train(episodes[:split])
+    errors = [predict(episode) - episode.outcomes for episode in episodes[split:]]
+    return float(np.sqrt(np.mean(np.vstack(errors) ** 2)))
+
+
+def forward_model(training: Sequence[Episode], **changes: Any) -> Predictor:
+    """The default's estimator and forward model, with the protocol's step and horizon."""
+    spec, rng = _spec(training), np.random.default_rng(0)
+    warmup = [tick for episode in training[:_EPISODES_PER_FIT] for tick in episode.ticks()]
+    estimator = EchoEstimator(spec, EstimatorParams(), rng, len(warmup))
+    estimates = [estimate for tick in warmup for estimate in estimator.observe(tick)]
+    outputs = output_scale(spec, np.array([tick.outputs for tick in warmup]))
+    commands = command_scale(spec)
+    speed = np.vstack([np.diff(outputs(e.positions), axis=0) for e in training]).std()
+    units = len(estimates[0].features) - len(spec.sensors)
+    sizes = len(spec.outputs), len(spec.actuators), len(spec.sensors), units
+    model = ForwardModel(sizes, PERIOD, speed, ModelParams(PERIOD, AHEAD, **changes), rng)
+
+    def replay(episode: Episode, learn: bool) -> Iterator[int]:
+        fresh = EchoEstimator(spec, EstimatorParams(), rng, 0, estimator.learned())
+        model.restart()
+        for tick in episode.ticks():
+            (now,) = fresh.observe(tick)
+            model.observe(outputs(now.outputs), commands(now.applied), now.features, True, learn)
+            yield tick.index
+
+    def predict(episode: Episode) -> Matrix:
+        predictions = []
+        for row in replay(episode, learn=False):
+            if row in episode.scored:
+                free, gain = model.predict()
+                moves = free + commands(episode.actions[row : row + AHEAD]).ravel() @ gain
+                predictions.append(outputs.undo(model.position + moves[-len(spec.outputs) :]))
+        return np.array(predictions)
+
+    for count, episode in enumerate(training, 1):
+        list(replay(episode, learn=True))
+        if count % _EPISODES_PER_FIT == 0 or count == len(training):
+            model.fit_now()
+    return predict
+
+
+def linear_model(training: Sequence[Episode], sensors: bool) -> Predictor:
+    """Least squares on past positions, past and coming actions, and perhaps past sensors."""
+
+    def rows(episode: Episode) -> Matrix:
+        past = np.hstack([episode.positions, episode.sensors]) if sensors else episode.positions
+        return np.array(
+            [
+                np.append(past[row - BACK : row + 1], episode.actions[row - BACK : row + AHEAD])
+                for row in episode.scored
+            ]
+        )
+
+    targets = np.vstack([episode.outcomes for episode in training])
+    model = LinearRegression(copy_X=False).fit(np.vstack([*map(rows, training)]), targets)
+    return lambda episode: model.predict(rows(episode))
+
+
+def _perfect_until_reset(episode: Episode) -> Matrix:
+    return np.vstack([episode.outcomes[:-1], 2 * episode.positions[-2] - episode.positions[-3]])
+
+
+def _spec(episodes: Sequence[Episode]) -> ArmSpec:
+    """The recording as an arm. It states no command range, so that is two deviations."""
+    positions, sensors, actions = map(np.vstack, zip(*episodes, strict=True))
+    mean, reach = actions.mean(axis=0), 2 * actions.std(axis=0)
+    actuators, outputs, sensor_names = (
+        [f"{kind}{index}" for index in range(values.shape[1])]
+        for kind, values in (("muscle", actions), ("joint", positions), ("sensor", sensors))
+    )
+    arm = SimpleNamespace(actuators=actuators, outputs=outputs, sensor_names=sensor_names)
+    vars(arm).update(low=mean - reach, high=mean + reach, rest=mean, period=PERIOD, step=tuple)
+    return ArmSpec.of(arm, "pamy")
