@@ -1,7 +1,6 @@
 """What the nodes of a run know of each other: who has started, who is alive, and how it ended."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from enum import IntEnum
@@ -58,13 +57,15 @@ class Roster:
     def __init__(self) -> None:
         self.expected: list[str] = []
         self.reports: dict[str, Report] = {}
-        self._silence: dict[str, float] = defaultdict(float)
+        self._silence: dict[str, float] = {}
+        self._unheard = 0.0  # the silence of any node that has never reported
 
     def hear(self, report: Report) -> None:
         self.reports[report.node], self._silence[report.node] = report, 0.0
 
     def wait(self, seconds: float) -> None:
-        for node in {*self.expected, *self.reports}:
+        self._unheard += seconds
+        for node in self._silence:
             self._silence[node] += seconds
 
     def behind(self, life: Life, nodes: Iterable[str] | None = None) -> list[str]:
@@ -76,9 +77,8 @@ class Roster:
         ]
 
     def silent(self, node: str, seconds: float) -> bool:
-        return self._silence[node] > seconds
+        return self._silence.get(node, self._unheard) > seconds
 
     def be_patient(self) -> None:
         """Give nodes that were never heard their time anew."""
-        for node in self._silence.keys() - self.reports.keys():
-            self._silence[node] = 0.0
+        self._unheard = 0.0
