@@ -1,0 +1,3 @@
+"""All five nodes: the planner plans, ILC refines the reference, and the learner makes commands."""
+
+METHODS = ("default", "paper", "inverse", "pid")
