@@ -1,0 +1,225 @@
+"""The ILC node's work at each tick: follow the plan, keep the trial, and learn between trials."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from supple.arm import ArmSpec, Matrix, Vector
+from supple.control.contact import ContactGuard
+from supple.control.feedback import Feedback, Gains
+from supple.control.nominal import Nominal
+from supple.control.trial import Knowledge, Trial, TrialLearner, held
+from supple.curve import minimum_jerk
+from supple.deferred import Deferred
+from supple.signals import Phase, Segment, Tick
+
+_CYCLE_BLEND, _LIVE_BLEND = 1.2, 0.5  # s from one feedforward to the next
+_CHUNK = 25  # rows of a live plan that the map works out at once
+_CONTEXT = 0.6  # s before and after a live plan in which the map still matters
+_LEAST_SEEN = 0.8  # share of a trial's outputs without which it teaches nothing
+_LEAST_SIZE = 0.05  # of the command range; a smaller motion is judged as one of this size
+
+
+class _Lesson(NamedTuple):
+    plan: Matrix
+    feedforward: Matrix
+    knowledge: Knowledge
+
+
+class _Log:
+    """A cycle under way. Rows that never ran stay NaN."""
+
+    def __init__(self, plan: Matrix, stiffness: float) -> None:
+        self.plan, self.stiffness = plan, stiffness
+        self.measured, self.applied, self.feedforward = np.full((3, *plan.shape), np.nan)
+        self.age = np.zeros(len(plan))
+        self.scored, self.free = np.zeros((2, len(plan)), dtype=bool)
+
+    def trial(self, period: float, gains: Gains) -> Trial | None:
+        seen = np.isfinite(self.measured).all(axis=1)
+        if np.isnan(self.applied).any() or not self.scored.any() or seen.mean() < _LEAST_SEEN:
+            return None
+        times = period * np.arange(len(seen))
+        captured = np.maximum.accumulate(times - self.age)[seen]
+        measured = np.column_stack([np.interp(times, captured, y) for y in self.measured[seen].T])
+        signals = self.applied, self.feedforward, self.scored, self.free
+        return Trial(self.plan, measured, *signals, self.stiffness, gains)
+
+
+class Follower:
+    """Sends feedforward plus feedback, and never jumps from one feedforward to another.
+
+    A plan that comes in `Phase.LIVE` is followed by the learner's map. Any other is a cycle of
+    `TrialSchedule`: during its opening rest the learner studies the former cycle and prepares this
+    one. A cycle teaches nothing if it is cut short, if the gate shuts or the stiffness changes
+    in it, or if it began before the learner was ready.
+
+    Args:
+        laps: the number of the last lap.
+
+    Attributes:
+        learning: whether finished trials go to the learner.
+        feedforward, correction: (joints,), the two shares of the last set point.
+    """
+
+    def __init__(self, spec: ArmSpec, nominal: Nominal, learner: TrialLearner, laps: int) -> None:
+        self._spec, self._nominal, self._learner, self._laps = spec, nominal, learner, laps
+        self.knowledge, self.learning = learner.knowledge(), True
+        joints = len(spec.outputs)
+        self._feedback = Feedback(joints, spec.period)
+        self._guard = ContactGuard(joints, spec.period)
+        self._deferred: Deferred[_Lesson] = Deferred(wait=spec.simulated)
+        low, high = nominal.bounds(spec)
+        self._range = high - low
+        self._context = spec.ticks(_CONTEXT) + 4
+        self._finished: Trial | None = None
+        self._gains, self._warning, self._trials = Gains(), "", 0
+        self.feedforward = self.correction = np.zeros(joints)
+        self._forget_plan()
+
+    def _forget_plan(self) -> None:
+        self._plan = self._ahead = self._past = np.empty((0, len(self._range)))
+        self._log: _Log | None = None
+        self._row = self._fade_row = self._mapped = 0
+        self._live = self._waiting = False
+        self._carry, self._fade = np.zeros_like(self._range), np.zeros(0)
+        self._size = _LEAST_SIZE * self._range
+        self._feedback.reset()
+        self._guard.reset()
+
+    def step(self, tick: Tick, segment: Segment) -> Vector:
+        """The command for the next period."""
+        lesson = self._deferred.tick()
+        if lesson:
+            self.knowledge = lesson.knowledge
+        if not tick.enabled:
+            self._forget_plan()
+            return tick.applied
+        self._record(tick)
+        # Before the first row of a plan there is no goal yet, and so no error.
+        goal = self._plan[min(self._row, len(self._plan)) - 1] if self._row else tick.outputs
+        if len(segment.plan):
+            self._begin(tick, segment)
+        if not len(self._plan):
+            return tick.applied
+        if lesson and lesson.plan is self._plan:
+            self._switch(lesson.feedforward, _CYCLE_BLEND)
+            self._use(lesson.knowledge.gains)
+            self._waiting = False
+        if self._waiting and not self._deferred.busy:
+            self._study(tick.stiffness, segment.lap)
+        if self._live and self._row == self._mapped < len(self._ahead):
+            self._map_chunk(tick.stiffness)
+        self.feedforward = self._due()
+        self.correction = self._feedback.step(goal - tick.outputs, self._size)
+        wanted = self.feedforward + self.correction
+        set_point = self._guard.step(wanted, goal, tick.outputs, self._size)
+        self._note(segment.phase)
+        self._row, self._fade_row = self._row + 1, self._fade_row + 1
+        return self._nominal.command_for(set_point)
+
+    def status(self) -> Mapping[str, object]:
+        warning = {"warning": self._warning} if self._warning else {}
+        gains = [round(gain * self._feedback.share, 4) for gain in self._gains[:2]]
+        return {"trials": self._trials, "feedback": gains, **self.knowledge.status, **warning}
+
+    def _due(self) -> Vector:
+        feedforward = self._ahead[min(self._row, len(self._ahead) - 1)]
+        if self._fade_row < len(self._fade):
+            return feedforward + self._fade[self._fade_row] * self._carry
+        return feedforward
+
+    def _switch(self, feedforward: Matrix, seconds: float, present: Vector | None = None) -> None:
+        """Take another feedforward, starting from `present`: by default, where the old one is."""
+        present = self._due() if present is None else present
+        self._ahead, self._fade_row = feedforward, 0
+        self._carry = present - feedforward[min(self._row, len(feedforward) - 1)]
+        steps = max(self._spec.ticks(seconds * (1 if self._spec.simulated else 2)), 4)
+        self._fade = np.append(1.0, 1 - minimum_jerk(steps))
+
+    def _use(self, gains: Gains) -> None:
+        self._gains = gains
+        self._feedback.use(gains)
+
+    def _begin(self, tick: Tick, segment: Segment) -> None:
+        plan, was_live = segment.plan, self._live
+        if len(self._plan):
+            present = self._due()
+            self._past = self._window(self._row - self._context, self._row)
+        else:
+            present = self._nominal.set_point(tick.applied)
+            self._past = held(plan[:1], self._context)
+        left = self._ahead[self._row :] if not was_live else self._ahead[:0]
+        self._plan, self._row, self._live = plan, 0, segment.phase is Phase.LIVE
+        self._waiting = not self._live
+        extent = max((np.ptp(plan, axis=0) / self._range).max(), _LEAST_SIZE) * self._range
+        self._size = np.maximum(extent, self._size) if self._live else extent
+        if self._live:
+            self._log, self._mapped = None, 0
+            self._ahead = np.empty((len(plan) + self._context, plan.shape[1]))
+            self._map_chunk(tick.stiffness)
+            self._switch(self._ahead, _LIVE_BLEND, present)
+            if not was_live:
+                self._use(self.knowledge.gains)
+        else:
+            # Until the learner answers, the former feedforward plays out and the plan is added.
+            self._log = _Log(plan, tick.stiffness)
+            former = held(left, len(plan)) if len(left) else present
+            self._switch(former + plan - plan[0], _CYCLE_BLEND, present)
+
+    def _window(self, first: int, end: int) -> Matrix:
+        """Rows of the plan; earlier ones are those that led up to it, and later ones its last."""
+        before = self._past.take(np.arange(first, min(end, 0)) + len(self._past), 0, mode="clip")
+        return np.vstack([before, self._plan.take(np.arange(max(first, 0), end), 0, mode="clip")])
+
+    def _map_chunk(self, stiffness: float) -> None:
+        first = self._mapped
+        self._mapped = end = min(first + _CHUNK, len(self._ahead))
+        self._ahead[first:end] = self.knowledge.map(self._window, first, end, stiffness)
+
+    def _record(self, tick: Tick) -> None:
+        log, row = self._log, self._row - 1
+        if log is None or row < 0:
+            return
+        if abs(tick.stiffness - log.stiffness) > 0.02 * abs(log.stiffness) and log.scored.any():
+            self._log = None
+            return
+        if not log.scored.any():
+            log.stiffness = tick.stiffness
+        log.measured[row], log.age[row] = tick.outputs, tick.age
+        log.applied[row] = self._nominal.set_point(tick.applied)
+        if row == len(log.plan) - 1:
+            gains = Gains(*(self._feedback.share * gain for gain in self._gains))
+            self._log, trial = None, log.trial(self._spec.period, gains)
+            if trial and self.learning:
+                self._finished, self._trials = trial, self._trials + 1
+            if log.free.all() and log.scored.any():
+                self._warning = ""
+
+    def _note(self, phase: Phase) -> None:
+        if blocked := self._guard.active:
+            joint = self._spec.outputs[np.abs(self._guard.blocked).argmax()]
+            self._warning = f"{joint} met an obstacle, and is not pushed further"
+        if self._waiting and phase is Phase.TRACK:
+            self._log = None
+        if log := self._log:
+            log.feedforward[self._row] = self.feedforward
+            log.scored[self._row], log.free[self._row] = phase is Phase.TRACK, not blocked
+
+    def _study(self, stiffness: float, lap: int) -> None:
+        plan, trial, self._finished = self._plan, self._finished, None
+        moving = (plan != plan[0]).any(axis=1)
+        rest = int(moving.argmax()) if moving.any() else len(plan)
+        rest = min(rest, self._spec.ticks(1.0) + 8)
+        job = partial(_lesson, self._learner, trial, plan, stiffness, lap >= self._laps)
+        self._deferred.start(job, max(rest - 1 - self._row, 1))
+
+
+def _lesson(
+    learner: TrialLearner, trial: Trial | None, plan: Matrix, stiffness: float, last: bool
+) -> _Lesson:
+    if trial:
+        learner.learn(trial)
+    return _Lesson(plan, learner.prepare(plan, stiffness, last), learner.knowledge())

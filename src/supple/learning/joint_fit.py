@@ -1,0 +1,173 @@
+"""Fit a `JointModel` to measured motion, so that any trial is data, however bad its tracking."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.signal import butter, sosfiltfilt
+
+from supple.arm import Matrix, Vector
+from supple.learning.joint_model import Drive, JointModel, relative_stiffness
+from supple.learning.load_basis import LoadBasis, with_rates
+from supple.learning.springs import FORMS
+
+_BAND_HZ = 5.0  # both sides of the model are compared below this
+_MOST_ROWS = 1800
+_RIDGE = 1e-5
+_MODE = 1
+_LEAD = 1.0
+_ROBUST = 0.05
+_MEDIAN = 2.0
+_EDGE_SECONDS = 0.25  # filters and the motor's lag spoil this much at each end of a record
+_STIFFENING = 2.5  # assumed until the data holds two stiffness settings
+_HARDNESSES = 1.5, 4.5  # tried for each form, in one over the largest deflection
+_MARGIN = 0.97  # a spring is taken for linear unless another form leaves less misfit than this
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Measured `positions` and applied `set_points` (rows, joints), with a weight for each row."""
+
+    positions: Matrix
+    set_points: Matrix
+    weights: Vector
+    stiffness: float
+
+
+class _Data:
+    """Records end to end, and the rows of them that are compared."""
+
+    def __init__(self, records: Sequence[Record], period: float, ranges: Vector) -> None:
+        self.period = period
+        self._filter = butter(2, min(2 * _BAND_HZ * period, 0.4), output="sos")
+        edge = round(_EDGE_SECONDS / period) + 2
+        weights = np.concatenate([np.pad(r.weights[edge:-edge], edge) for r in records])
+        usable = np.flatnonzero(weights)
+        stride = max(round(0.15 / _BAND_HZ / period), -(-len(usable) // _MOST_ROWS), 1)
+        self.rows = usable[::stride]
+        self.weights = weights[self.rows]
+        self.positions = np.vstack([r.positions for r in records])
+        self.set_points = np.vstack([r.set_points for r in records])
+        settings = np.concatenate([np.full(len(r.weights), r.stiffness) for r in records])
+        self.stiffnesses = np.array([settings.mean(), settings.min(), settings.max()])
+        self.change = relative_stiffness(settings, self.stiffnesses[0])
+        motion = np.hstack([with_rates(r.positions, period) for r in records])
+        self.basis = basis = LoadBasis.around(motion[:, self.rows], ranges)
+        features = basis.features(motion, basis.postures(self.positions))
+        self.features, self.feature_rates = self.sample(features)
+
+    def firm(self, drive: Drive) -> Vector:
+        return np.exp(drive.stiffening * self.change[self.rows])
+
+    def sample(self, values: Matrix) -> tuple[Matrix, Matrix]:
+        """The filtered values at the compared rows, and their rates."""
+        smooth = sosfiltfilt(self._filter, values, axis=0, padlen=0)
+        return smooth[self.rows], (smooth[self.rows + 1] - smooth[self.rows - 1]) / 2 / self.period
+
+
+class _JointFit:
+    """Given a drive, the load's weights are a ridge regression, so only the drive is searched."""
+
+    def __init__(self, data: _Data, joint: int) -> None:
+        self._data = data
+        self._positions, self._set_points = data.positions[:, joint], data.set_points[:, joint]
+        self._center, self._size = data.basis.center[joint], data.basis.size[joint]
+        bends = np.abs(self._set_points - self._positions)[data.rows]
+        self._bend = max(np.quantile(bends, 0.98), 1e-3 * self._size)
+
+    def best(self, former: Drive | None) -> Drive:
+        period = self._data.period
+        plain = Drive(0, 1 / self._bend, 0.02 + period / 2, 0.01, 1.0, 0.0, _STIFFENING)
+        quick, plain = plain, self._polished(plain)
+        guesses = [
+            timing._replace(form=form, hardness=hardness / self._bend)
+            for timing in (quick, plain)
+            for form in range(1, len(FORMS))
+            for hardness in _HARDNESSES
+        ]
+        guesses += [former] if former and former.form else []
+        ranked = sorted(guesses, key=self._misfit)
+        rival = next(guess for guess in ranked if guess.form != ranked[0].form)
+        bent = min(self._polished(ranked[0]), self._polished(rival), key=self._misfit)
+        return bent if self._misfit(bent) < _MARGIN * self._misfit(plain) else plain
+
+    def solve(self, drive: Drive) -> tuple[Vector, Vector]:
+        """The load's weights, and the residuals as errors of the set point."""
+        data = self._data
+        bend = drive.motor(self._set_points, self._center, data.period) - self._positions
+        firmness = np.exp(drive.stiffening * data.change)
+        sides = firmness * [drive.spring.force(bend), drive.spring.slope(bend)]
+        (force, slope), (force_rate, _) = (side.T for side in data.sample(sides.T))
+        # An error of force matters less where the spring is stiff.
+        slope = np.abs(slope)
+        share = data.weights / np.hypot(slope, _MEDIAN * np.median(slope))
+        design = data.features * share[:, None]
+        gram = design.T @ design + _RIDGE * (share @ share) * np.eye(design.shape[1])
+        weights = np.linalg.solve(gram, design.T @ (force * share))
+        if _MODE:
+            miss = drive.spring.deflection(force / data.firm(drive)) - drive.spring.deflection(
+                data.features @ weights / data.firm(drive)
+            )
+            miss = miss + _LEAD * drive.lag * np.gradient(miss, data.rows * data.period)
+            miss = miss / drive.gain
+            return weights, data.weights * miss / (1 + (miss / (_ROBUST * self._bend)) ** 2) ** 0.25
+        # A long lag would hide the residual, so it is taken back through the lag.
+        rate = force_rate - data.feature_rates @ weights
+        return weights, share * (force - data.features @ weights + drive.lag * rate) / drive.gain
+
+    def _misfit(self, drive: Drive) -> float:
+        return float(np.linalg.norm(self.solve(drive)[1]))
+
+    def _polished(self, drive: Drive) -> Drive:
+        period, bend = self._data.period, self._bend
+        # For each free member: its bounds, its unit, and the value that a weak prior pulls it to.
+        free = {
+            "lag": (period / 5, 0.3 + 2 * period, 0.03 + period, 0.02),
+            "delay": (0.0, 0.2 + 3 * period, 0.03 + period, 0.0),
+        }
+        if drive.form:  # the load takes up the gain and the offset of a linear spring
+            free["hardness"] = (0.2 / bend, 30 / bend, 10 / bend, drive.hardness)
+            free["gain"] = (0.25, 4.0, 0.1, 1.0)
+            free["offset"] = (-self._size, self._size, 0.1 * self._size, 0.0)
+        if np.ptp(self._data.change) > 0.02:
+            free["stiffening"] = (-2.0, 10.0, 2.0, _STIFFENING)
+        low, high, unit, prior = np.array(list(free.values())).T
+        start = np.clip(
+            [getattr(drive, name) for name in free], low + unit / 100, high - unit / 100
+        )
+        misfit = self._misfit(drive) + 1e-12 * self._size
+
+        def made(steps: Vector) -> Drive:
+            return drive._replace(**dict(zip(free, start + unit * (steps - 1), strict=True)))
+
+        def residuals(steps: Vector) -> Vector:
+            pull = (start - prior) / unit + steps - 1
+            return np.append(self.solve(made(steps))[1] / misfit, 0.05 * pull)
+
+        bounds = 1 + (low - start) / unit, 1 + (high - start) / unit
+        steps = np.ones(len(free))
+        found = least_squares(
+            residuals, steps, bounds=bounds, ftol=0.02, diff_step=1e-4, max_nfev=8
+        )
+        return made(found.x)
+
+
+def fit_joints(
+    records: Sequence[Record], period: float, ranges: Vector, former: JointModel | None = None
+) -> JointModel | None:
+    """Choose each joint's form of spring, and fit all the rest. None if there is too little data.
+
+    Args:
+        ranges: (joints,), the span of each joint's set points.
+        former: a model to start the search from.
+    """
+    edge = round(_EDGE_SECONDS / period) + 2
+    records = [record for record in records if np.count_nonzero(record.weights[edge:-edge]) > 20]
+    if not records:
+        return None
+    data = _Data(records, period, ranges)
+    fits = [_JointFit(data, joint) for joint in range(len(ranges))]
+    drives = tuple(fit.best(former.drives[j] if former else None) for j, fit in enumerate(fits))
+    weights = [fit.solve(drive)[0] for fit, drive in zip(fits, drives, strict=True)]
+    return JointModel(data.basis, np.column_stack(weights), drives, data.stiffnesses)

@@ -1,0 +1,3 @@
+"""Planner and ILC: for compliant joints that are commanded by position."""
+
+METHODS = ("default", "paper", "pid")
