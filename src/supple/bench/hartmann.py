@@ -1,0 +1,33 @@
+"""What the experiments of Hartmann et al. (2012) share."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from supple.bench.suite import Options, table
+from supple.bench.tracking import protocol
+from supple.report.plots import STYLE
+from supple.run.settings import Settings
+
+
+def ellipse_trial(arm: str, seed: int, method: str = "paper") -> Settings:
+    """The paper's simulations: babble around an ellipse, then draw it ten times in 9 s each."""
+    return protocol(arm, seed, 9.0, method=method, path="ellipse")
+
+
+@contextmanager
+def plot(options: Options, name: str, width: float, height: float) -> Iterator[Figure]:
+    """A figure of this size in inches, saved as `name`.png."""
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+        figure = Figure((width, height), layout="constrained")
+        yield figure
+        figure.savefig(options.out / f"{name}.png", dpi=110)
+
+
+def publish(options: Options, figures: Mapping[str, float]) -> None:
+    """Print the figures, and save them as figures.json."""
+    (options.out / "figures.json").write_text(json.dumps(figures, indent=1) + "\n")
+    print(table(figures, {}))
