@@ -26,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--freeze", action="store_true", default=None, help="learn nothing while tracking"
     )
+    parser.add_argument(
+        "--record", action="store_true", default=None, help="also write an MCAP bag to DIR/bag"
+    )
     parser.add_argument("--ros", action="store_true", help="run as ROS 2 nodes in this process")
     shape = parser.add_argument_group("shape of the path, in the outputs' unit (m or rad)")
     shape.add_argument("--size", metavar="SIZE", help="half width of a built-in shape")
@@ -46,7 +49,7 @@ def main(arguments: argparse.Namespace) -> int:
     from supple.run.recorder import check_out
     from supple.shapes import SHAPES
 
-    given = {name: getattr(arguments, name) for name in ("arm", "freeze", *_OPTIONS)}
+    given = {name: getattr(arguments, name) for name in ("arm", "freeze", "record", *_OPTIONS)}
     settings = load_settings(arguments.params, **given)
     for name, value in vars(arguments).items():
         if value is not None and (declared := SHAPE.declared().get(SHAPE.address(name))):

@@ -14,13 +14,15 @@ import numpy as np
 from supple import __version__
 from supple.arm import ArmSpec
 from supple.errors import InputError, SuppleError
+from supple.recordings.bag_writer import BagWriter, typestore
+from supple.report.results import ARM_FILE
 from supple.run.parameter_file import as_parameter_file
 from supple.run.part import Part
 from supple.run.settings import Settings
 from supple.run.trace import TraceWriter
 from supple.signals import Goal, Phase, Pose, Score, Signal, Tick
 
-RESULTS = ("trace.csv", "summary.json", "model.npz", "report.html")
+RESULTS = ("trace.csv", "summary.json", "model.npz", "report.html", "bag")
 
 
 def check_out(out: str) -> None:
@@ -64,8 +66,12 @@ class Recorder(Part):
             from supple.urdf import parse_urdf
 
             joints = parse_urdf(spec.urdf, f"the URDF of {spec.name}").joints
+        if settings.run.record:
+            typestore("--record")  # refuse a missing library before anything is created
         self.folder = make_folder(settings.run.out, spec.name)
         self._trace = TraceWriter(self.folder / "trace.csv", spec, joints)
+        (self.folder / ARM_FILE).write_text(spec.to_json(), encoding="utf-8")
+        self._bag = BagWriter(self.folder / "bag", spec, joints) if settings.run.record else None
         self.goal = self._next = Goal(0, Phase.START, 0, np.full(len(spec.outputs), np.nan))
         self.steps, self.error, self.recent_error = 0, math.nan, math.nan
         self._laps: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
@@ -76,6 +82,8 @@ class Recorder(Part):
         if not tick.enabled:
             self.goal = Goal(tick.index, Phase.PAUSED, 0, np.full_like(goal.position, np.nan))
         self._trace.write(self.goal, tick, pose)
+        if self._bag:
+            self._bag.write(tick, goal, pose)
         self.steps += 1
         self.error = math.dist(self.goal.position, tick.outputs)
         if math.isfinite(self.error):
@@ -126,6 +134,8 @@ class Recorder(Part):
         }
         try:
             self._trace.close()
+            if self._bag:
+                self._bag.close()
             (self.folder / "summary.json").write_text(json.dumps(summary, indent=1) + "\n")
             write_report(self.folder)
         except OSError as error:
