@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from supple.arm import Matrix, Vector
@@ -25,7 +26,7 @@ STYLE = {
     "legend.frameon": False,
     "font.size": 9,
 }
-_WIDTH = 10.0  # inches
+WIDTH = 10.0  # inches
 _MOST_POINTS = 4000
 _MOST_PANELS = 8
 _SHADES = {Phase.WARMUP: "#fde9cf", Phase.BABBLE: "#e3f4e4", Phase.PAUSED: "#fbdcdc"}
@@ -70,7 +71,7 @@ def path_plot(results: Results) -> Figure:
     views = pairs or [(-1, output) for output in range(count)]
     columns = len(views) if pairs else min(count, 2)
     rows = -(-len(views) // columns)
-    figure = Figure((_WIDTH, 3.8 if pairs else 2.2 * rows + 0.4), layout="constrained")
+    figure = Figure((WIDTH, 3.8 if pairs else 2.2 * rows + 0.4), layout="constrained")
     labels = [*(f"{name} ({spec.output_unit})" for name in spec.outputs), "time in the lap (s)"]
     last = list(laps.values())[-1]
     lines = [
@@ -92,7 +93,7 @@ def path_plot(results: Results) -> Figure:
 def _errors(results: Results) -> Figure:
     trace, laps = results.trace, results.summary["laps"]
     factor, unit = display_unit(results.spec.output_unit)
-    figure = Figure((_WIDTH, 3.2), layout="constrained")
+    figure = Figure((WIDTH, 3.2), layout="constrained")
     over_time, per_lap = figure.subplots(1, 2, width_ratios=(2.4, 1))
     for phase, shade in _SHADES.items():
         edges = np.flatnonzero(np.diff(trace.phase == phase, prepend=False, append=False))
@@ -104,8 +105,7 @@ def _errors(results: Results) -> Figure:
     over_time.plot(times, np.sqrt(errors), color=BLUE, linewidth=0.7)
     over_time.set(xlabel="robot time (s)", ylabel=f"error ({unit})", xlim=(0, trace.t[-1]))
     if (errors > 0).any():
-        over_time.set_yscale("log")
-        over_time.yaxis.set(major_formatter="{x:g}", minor_formatter="")
+        plain_log_axis(over_time)
     if over_time.get_legend_handles_labels()[0]:
         over_time.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     numbers, rmse = [lap["lap"] for lap in laps], [factor * lap["rmse"] for lap in laps]
@@ -118,7 +118,7 @@ def _errors(results: Results) -> Figure:
 def _commands(results: Results) -> Figure:
     spec, trace = results.spec, results.trace
     count = len(spec.actuators)
-    figure = Figure((_WIDTH, min(1.4 + 0.16 * count, 7)), layout="constrained")
+    figure = Figure((WIDTH, min(1.4 + 0.16 * count, 7)), layout="constrained")
     axes = figure.add_subplot(xlabel="robot time (s)")
     _, shares = pooled(trace.t, (trace.commands - spec.low) / (spec.high - spec.low))
     extent = 0, trace.t[-1], count - 0.5, -0.5
@@ -131,9 +131,14 @@ def _commands(results: Results) -> Figure:
     return figure
 
 
-def pooled(times: Vector, values: Matrix) -> tuple[Vector, Matrix]:
+def plain_log_axis(axes: Axes) -> None:
+    axes.set_yscale("log")
+    axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
+
+
+def pooled(times: Vector, values: Matrix, most: int = _MOST_POINTS) -> tuple[Vector, Matrix]:
     """Means over blocks of rows, ignoring NaN, so that a long run draws as fast as a short one."""
-    starts = np.arange(0, len(times), -(-len(times) // _MOST_POINTS))
+    starts = np.arange(0, len(times), -(-len(times) // most))
     seen = np.add.reduceat(np.isfinite(values), starts, dtype=int)
     sums = np.add.reduceat(np.where(np.isfinite(values), values, 0.0), starts)
     return times[starts], np.where(seen > 0, sums / np.maximum(seen, 1), np.nan)
