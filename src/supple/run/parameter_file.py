@@ -89,15 +89,19 @@ def settle(settings: Settings) -> Settings:
     run = settings.run
     settings = settings.but(RUN, stack=run.stack or usual_stack(run.arm))
     method_of(settings)
-    preset = share() / f"config/presets/{Path(run.arm).name}_{run.method}.yaml"
-    if preset.is_file():
-        values = read_parameters(preset)
-        if run.model:  # a preset's babbling time is that of a fresh start
-            values.pop(RUN.address("babble_seconds"), None)
-        settings = Settings(values | settings.given)
+    values = preset(Path(run.arm).name, run.method)
+    if run.model:  # a preset's babbling time is that of a fresh start
+        values.pop(RUN.address("babble_seconds"), None)
+    settings = Settings(values | settings.given)
     for section in sections_of(settings):
         settings.get(section)
     return settings
+
+
+def preset(arm: str, method: str) -> dict[Address, object]:
+    """The parameters that are shipped for one method on a built-in arm."""
+    file = share() / f"config/presets/{arm}_{method}.yaml"
+    return read_parameters(file) if file.is_file() else {}
 
 
 def as_parameter_file(settings: Settings) -> dict[str, Any]:
