@@ -130,7 +130,9 @@ def _describe(
     axes = np.array([len(segment.axes) for segment in segments])
     shares = 2 * axes + rng.multinomial(count - 2 * axes.sum(), axes / axes.sum())
     lag, leak = rng.uniform(0.08, 0.3), rng.uniform(0, 0.5) * (rng.random() < 0.5)
-    joints, muscles, bearings = [], [], np.zeros((count, axes.sum()))
+    joints: list[Joint] = []
+    muscles: list[Muscle] = []
+    bearings = np.zeros((count, axes.sum()))
     for i, (segment, share) in enumerate(zip(segments, shares, strict=True)):
         below = segments[i:]
         masses = np.array([link.mass for link in below])
