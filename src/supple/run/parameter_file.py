@@ -1,12 +1,15 @@
 """Read parameter files in the ROS 2 format, and settle a run's settings."""
 
 import importlib
+import json
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from supple.errors import InputError, unknown
+import yaml
+
+from supple.errors import InputError, SuppleError, unknown
 from supple.parameters import Declaration
 from supple.resources import modules, share
 from supple.run.arms import arm_kinds, describe, is_class, kind_sections, usual_stack
@@ -113,6 +116,18 @@ def as_parameter_file(settings: Settings) -> dict[str, Any]:
             below = content.setdefault(node, {"ros__parameters": {}})["ros__parameters"]
             below[dotted] = list(value) if isinstance(value, tuple) else value
     return content
+
+
+def write_parameters(path: Path, values: Mapping[Address, object], comment: str) -> None:
+    """Write a file that both `read_parameters` and ROS 2 itself read."""
+    content: dict[str, Any] = {}
+    for (node, name), value in values.items():
+        content.setdefault(node, {"ros__parameters": {}})["ros__parameters"][name] = value
+    text = yaml.safe_dump(json.loads(json.dumps(content, default=vars)), allow_unicode=True)
+    try:
+        path.write_text(f"# {comment}\n{text}", encoding="utf-8")
+    except OSError as error:
+        raise SuppleError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _nodes(level: Mapping[str, Any], above: str, path: Path) -> Iterator[tuple[str, Any]]:

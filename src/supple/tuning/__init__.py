@@ -1,0 +1,1 @@
+"""Search parameters on a simulated arm."""
