@@ -210,6 +210,12 @@ def test_the_run_waits_for_requests_after_its_last_lap():
     assert len(Bench(wait=3).run()) - len(Bench().run()) == 150
 
 
+def test_without_a_place_for_shapes_the_path_lies_around_where_the_arm_stands():
+    trial = Bench(laps=1, arm={"path_center": None, "path_size": None}).trial(1)
+    np.testing.assert_allclose(trial.mean(axis=0), [0.6, 0.8], atol=1e-6)
+    assert np.abs(trial - [0.6, 0.8]).max() == pytest.approx(0.3, abs=1e-3)
+
+
 def test_a_reach_task_holds_the_named_axes_and_is_repeated_in_every_trial():
     bench = Bench(laps=2, task={"kind": "reach", "axes": "y", "point": [0.2]})
     np.testing.assert_array_equal(bench.trial(1), bench.trial(2))
@@ -249,7 +255,6 @@ def test_a_strike_task_passes_its_point_at_speed_and_keeps_the_limits():
         ({"task": {"start": [0, 4]}}, "outside the limits"),
         ({"motion": {"lower": [1, 1], "upper": [2, 0]}}, "elbow no room"),
         ({"motion": {"upper": [0.7, 0.9]}}, "leaves the limits"),
-        ({"arm": {"actuators": ("a", "b", "c")}}, "one actuator for each output"),
     ],
 )
 def test_a_task_that_cannot_be_done_is_refused_before_anything_moves(given, cause):

@@ -10,16 +10,17 @@ from supple.control.planner import Motion, Planner, SteeringParams
 from supple.control.spline import Knot, Limits, sample_spline
 from supple.control.task_space import TaskSpace
 from supple.control.tasks import Task
+from supple.curve import Curve
 from supple.errors import InputError, unknown
 from supple.parameters import param
+from supple.path_checks import check_limits
 from supple.run.part import Job
 from supple.run.path_file import read_path
-from supple.run.paths import find_path
 from supple.run.settings import Section
-from supple.shapes import Placement
 from supple.urdf import parse_urdf
 
 _REAL_ARM_SPEED = 0.5  # of the default speed limit
+_USUAL_SIZES = {"rad": 0.3, "m": 0.05}
 
 
 @dataclass
@@ -64,7 +65,7 @@ class Brief:
     """Reads and checks the planner's parameters, and solves the task that they state.
 
     Args:
-        placement: for a built-in shape on an arm that does not say where shapes lie.
+        path: the run's, which also shows where the arm works if the arm does not say.
         kinematics: state tasks at the hand of the arm's URDF, if its outputs are joints.
 
     Attributes:
@@ -77,26 +78,24 @@ class Brief:
             have no point, and `no_hand` then says why.
     """
 
-    def __init__(self, job: Job, placement: Placement, kinematics: bool) -> None:
+    def __init__(self, job: Job, path: Curve, kinematics: bool) -> None:
         self._job, motion, task = job, job.settings.get(MOTION), job.settings.get(TASK)
-        self.spec, self.no_hand = (
-            job.spec,
-            "it has no URDF" if kinematics else "the full stack plans in its outputs",
-        )
+        self.spec = job.spec
+        self.no_hand = "it has no URDF" if kinematics else "the full stack plans in its outputs"
         self.segment = max(job.spec.ticks(motion.segment), 2)
         self.joint_speeds = np.full(len(job.spec.outputs), np.inf)
         hand = self._hand() if kinematics and job.spec.urdf and not job.spec.is_point else None
         self._narrow(self._posture(motion.lower, "motion.lower", -np.inf), np.inf)
         self._narrow(-np.inf, self._posture(motion.upper, "motion.upper", np.inf))
-        spec = self.spec
-        center = placement.center if spec.path_center is None else spec.path_center
+        spec, lowest, highest = self.spec, path.points.min(axis=0), path.points.max(axis=0)
+        center = (lowest + highest) / 2 if spec.path_center is None else spec.path_center
         home = np.clip(center, spec.output_low, spec.output_high)
         self._start = self._posture(task.start, "task.start", home)
         if np.any((self._start < spec.output_low) | (self._start > spec.output_high)):
             raise InputError("task.start is outside the limits")
         self.unit = "m" if hand else spec.output_unit
-        self.path_size = spec.path_size or float(np.linalg.norm(placement.axes, axis=1).max()) or 1
-        self._space = hand or TaskSpace.direct(spec.outputs, _workspace(spec, self.path_size))
+        self.path_size = spec.path_size or float((highest - lowest).max()) / 2 or usual_size(spec)
+        self._space = hand or TaskSpace.direct(spec.outputs, 2 * self.path_size)
         speed = (motion.speed or (1.0 if spec.simulated else _REAL_ARM_SPEED)) * self._space.step
         self.limits = Limits(
             spec.output_low, spec.output_high, np.minimum(self.joint_speeds, speed)
@@ -106,8 +105,9 @@ class Brief:
             self.path = self._solve(task)
         elif task.point or task.file:
             raise InputError("task.point and task.file need a task.kind: reach, follow or strike")
-        elif curve := find_path(job.settings.run.path, spec, job.settings, placement):
-            self.path = curve.lap(spec.period)[1:]
+        else:
+            check_limits(path, spec, f"the path {job.settings.run.path}")
+            self.path = path.lap(spec.period)[1:]
 
     def _hand(self) -> TaskSpace | None:
         """An arm whose URDF does not fit its outputs can still follow paths."""
@@ -176,6 +176,11 @@ class Brief:
         return sample_spline(motion.start, motion.speeds, self.segment, self.spec.period)
 
 
-def _workspace(spec: ArmSpec, path_size: float) -> float:
-    """Half the width of the region that the arm works in, in its outputs' unit."""
-    return min(2 * path_size, float((spec.output_high - spec.output_low).max()) / 2)
+def usual_size(spec: ArmSpec) -> float:
+    """The half width of a modest path, for an arm that does not give one."""
+    room = float((spec.output_high - spec.output_low).min())
+    if spec.actuators == spec.outputs:
+        room = min(room, float((spec.high - spec.low).min()))
+    if not np.isfinite(size := min(room / 10, _USUAL_SIZES.get(spec.output_unit, np.inf))):
+        raise InputError(f"set shape.center and shape.size to place a path on {spec.name}")
+    return size

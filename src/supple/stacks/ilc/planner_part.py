@@ -14,11 +14,11 @@ from supple.control.tasks import Task
 from supple.errors import InputError
 from supple.live import LiveMotion, target_outputs, trajectory_curve
 from supple.run.part import Job, Part
-from supple.run.paths import LIVE
+from supple.run.paths import LIVE, SHAPE, find_path
 from supple.run.settings import Section
 from supple.shapes import Placement
 from supple.signals import Goal, Phase, Request, Segment, Signal, Target, Tick, Trajectory
-from supple.stacks.ilc.brief import MOTION, STEERING, TASK, Brief
+from supple.stacks.ilc.brief import MOTION, STEERING, TASK, Brief, usual_size
 
 SCHEDULE = Section("planner", ScheduleParams, "trials")
 PLANNER_SECTIONS = (SCHEDULE, MOTION, STEERING, TASK)
@@ -44,30 +44,43 @@ class PlannerPart(Part):
     takes_requests = True
 
     def __init__(self, job: Job, wait: int = 0, placement: Placement | None = None) -> None:
-        self._run, full = job.settings.run, placement is not None
-        self._brief = brief = Brief(job, placement or _around_rest(job.spec), kinematics=not full)
+        self._job, self._run, self._wait, spec = job, job.settings.run, wait, job.spec
+        self._full = placement is not None
+        self._nowhere = np.full(len(spec.outputs), np.nan)
+        self._no_plan = np.empty((0, len(spec.outputs)))
+        self._past = deque([self._nowhere] * 3, maxlen=spec.ticks(_OLDEST_OUTPUTS) + 3)
+        self._ahead = self._no_plan  # the schedule's plan, from the last goal on
+        self._ready = self._live = self._requested = False
+        self._idle = 0  # ticks
+        self._set_up(placement)
+
+    def _set_up(self, placement: Placement | None) -> None:
+        job, get = self._job, self._job.settings.get
+        if (path := find_path(self._run.path, job.spec, job.settings, placement)) is None:
+            return
+        self._brief = brief = Brief(job, path, kinematics=not self._full)
         self._spec = spec = brief.spec
-        self.path = brief.path
         self._schedule = TrialSchedule(
             spec,
             brief.path,
             self._run.laps,
-            job.settings.get(SCHEDULE),
-            wait=wait,
-            back_to_back=full,
+            get(SCHEDULE),
+            wait=self._wait,
+            back_to_back=self._full,
         )
-        lead = spec.ticks(job.settings.get(MOTION).solve_time)
+        lead = spec.ticks(get(MOTION).solve_time)
         self._pilot = Pilot(
             brief.planner, brief.limits, spec.period, brief.segment, lead, spec.simulated
         )
-        self._motion = LiveMotion(spec, brief.path_size, job.settings.get(LIVE))
-        self._nowhere, self._no_plan = np.full(len(spec.outputs), np.nan), brief.path[:0]
-        self._past = deque([self._nowhere] * 3, maxlen=spec.ticks(_OLDEST_OUTPUTS) + 3)
-        self._ahead = self._no_plan  # the schedule's plan, from the last goal on
-        self._live = self._requested = False
-        self._idle = 0  # ticks
+        self._motion = LiveMotion(spec, brief.path_size, get(LIVE))
+        self.path, self._ready = brief.path, True
 
     def step(self, tick: Tick) -> Sequence[Signal]:
+        if not self._ready and tick.enabled and np.isfinite(tick.outputs).all():
+            self._set_up(_around(tick.outputs, self._job))
+        if not self._ready:
+            self._wait -= tick.enabled
+            return _signals(tick, Phase.HOME, self._nowhere, self._no_plan)
         if not self._live:
             goal, segment = self._schedule.step(tick)
             if goal.phase is not Phase.DONE:
@@ -78,7 +91,7 @@ class PlannerPart(Part):
             self._pilot.follow(self._past[-1][None])
         phase, position, plan = self._fly(tick)
         self._past.append(position)
-        return Goal(tick.index, phase, 0, position), Segment(tick.index, phase, 0, plan)
+        return _signals(tick, phase, position, plan)
 
     def request(self, request: Request) -> None:
         if not np.isfinite(self._past[-1]).all():
@@ -96,6 +109,8 @@ class PlannerPart(Part):
         self._idle = 0
 
     def status(self) -> Mapping[str, object]:
+        if not self._ready:
+            return {}
         motion = self._pilot.motion
         facts: dict[str, object] = {f"solves_{n}": k for n, k in self._pilot.solves.items()}
         if motion:
@@ -179,13 +194,12 @@ class PlannerPart(Part):
         )
 
 
-def _around_rest(spec: ArmSpec) -> Placement:
-    """A place for shapes, on an arm whose commands are positions."""
-    if len(spec.actuators) != len(spec.outputs):
-        raise InputError(
-            f"the ilc stack needs one actuator for each output, but {spec.name} has "
-            f"{len(spec.actuators)} for {len(spec.outputs)}; try the full stack"
-        )
-    low, high = np.maximum(spec.low, spec.output_low), np.minimum(spec.high, spec.output_high)
-    size = float((high - low).min()) / 10
-    return Placement.upright(np.clip(spec.rest, low + size, high - size), size)
+def _signals(tick: Tick, phase: Phase, position: Vector, plan: Matrix) -> Sequence[Signal]:
+    return Goal(tick.index, phase, 0, position), Segment(tick.index, phase, 0, plan)
+
+
+def _around(outputs: Vector, job: Job) -> Placement:
+    """A place for shapes, on an arm that does not give one: about where it first stands."""
+    spec = job.spec
+    size = job.settings.get(SHAPE).size or spec.path_size or usual_size(spec)
+    return Placement.upright(outputs.clip(spec.output_low + size, spec.output_high - size), size)
