@@ -6,6 +6,7 @@
   <maintainer email="maintainers@supple.example">The supple maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>control_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>

@@ -1,26 +1,30 @@
 """The estimator, learner, babbler, planner and ILC nodes: each runs its method's part."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PointStamped
 from trajectory_msgs.msg import JointTrajectory
 
 from supple.errors import InputError, SuppleError
+from supple.ros.action import TrajectoryAction
 from supple.ros.roster import Life
 from supple.ros.stage_node import StageNode
 from supple.ros.wire import read_target, read_trajectory
 from supple.run.job import make_job, make_stage
 from supple.run.settings import Settings
 from supple.run.stage import Stage
-from supple.signals import Command, Request
+from supple.signals import Command, Request, Signal
 
 
 class PartNode(StageNode):
     """The node that sends the commands also offers `save`; the others follow its count."""
 
     stage: Stage
+    _action: TrajectoryAction | None = None
 
     def __init__(self, name: str, settings: Settings, namespace: str = "sim") -> None:
         super().__init__(name, settings, namespace)
@@ -33,8 +37,15 @@ class PartNode(StageNode):
         if self.stage.part.takes_requests:
             self.listen(PointStamped, "target", self._taker("target", read_target))
             self.listen(JointTrajectory, "trajectory", self._taker("trajectory", read_trajectory))
+            with suppress(ImportError):
+                self._action = TrajectoryAction(self, self.stage.part.request)
         if Command in self.stage.part.outputs:
             self.serve("save", self._save)
+
+    def step(self, stage: Stage, signals: list[Signal], stamp: Time) -> None:
+        self.send(results := stage.step(signals), stamp)
+        if self._action:
+            self._action.watch([*signals, *results], stamp)
 
     def advance(self) -> None:
         reports = self.roster.reports
@@ -46,6 +57,8 @@ class PartNode(StageNode):
             self.stage.save(wait=False)
 
     def close(self) -> None:
+        if self._action:
+            self._action.drop("the run has ended")
         if self.stage:
             self.stage.close()
 
@@ -55,6 +68,9 @@ class PartNode(StageNode):
                 self.stage.part.request(read(message))
             except InputError as error:
                 self.get_logger().warning(f"{what} refused: {error}")
+            else:
+                if self._action:
+                    self._action.drop(f"a {what} message took its place")
 
         return take
 
