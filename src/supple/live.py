@@ -21,16 +21,9 @@ _QUINTIC = np.array([[0, 1, 0], [0, 0, 0.5], [10, -6, -1.5], [-15, 8, 1.5], [6, 
 @dataclass
 class LiveParams:
     speed: float = param(
-        1.0,
-        "Mean speed towards a target or a first point.",
-        "path half widths/s",
-        0.01,
-        20,
-        live=True,
+        1.0, "Mean speed towards a target or a first point.", "path half widths/s", 0.01, 20
     )
-    shortest: float = param(
-        0.6, "Least time to reach a target or to stop.", "s", 0.05, 60, live=True
-    )
+    shortest: float = param(0.6, "Least time to reach a target or to stop.", "s", 0.05, 60)
 
 
 class LiveMotion:

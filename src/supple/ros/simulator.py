@@ -20,7 +20,7 @@ from supple.run.parameter_file import settle
 from supple.run.settings import Settings
 from supple.run.simulator import SPEED, Simulator
 from supple.run.stage import Stage
-from supple.signals import Signal, Tick
+from supple.signals import Goal, Phase, Signal, Tick
 from supple.stick_figure import StickFigure
 
 
@@ -31,7 +31,7 @@ class SimulatorNode(StageNode):
         super().__init__("simulator", settings)
         self._simulator: Simulator | None = None
         self._held: Sequence[Signal] = ()
-        self._paused, self._due = False, 0.0
+        self._paused, self._live, self._due = False, False, 0.0
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._marker = self.create_publisher(PointStamped, "marker", 10)
         self.serve("stop", lambda: self._pause(True))
@@ -53,6 +53,7 @@ class SimulatorNode(StageNode):
         self.wire = Wire(self.spec, self._figure.joints)
 
     def step(self, stage: Stage, signals: list[Signal], stamp: Time) -> None:
+        self._live = any(isinstance(s, Goal) and s.phase is Phase.LIVE for s in signals)
         self._held = stage.step(signals)
         if self._held:
             self._release()
@@ -76,7 +77,8 @@ class SimulatorNode(StageNode):
         if early > 0:
             time.sleep(early)
         signals, self._held = self._held, ()
-        speed = self.settings.get(SPEED).speed
+        # Requests come by the wall clock, so a wait for them must not race by.
+        speed = self.settings.get(SPEED).speed or float(self._live and self.settings.run.wait > 0)
         interval = self.spec.period / speed if speed else 0.0
         # Catch up on a late tick or two, but not on a long stall.
         self._due = max(self._due, time.monotonic() - 2 * interval) + interval

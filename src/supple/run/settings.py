@@ -49,7 +49,6 @@ class RunParams:
         "s",
         0,
         1e9,
-        live=True,
     )
     model: str = param("", "A model.npz to resume from.")
     freeze: bool = param(False, "Learn nothing while tracking.")

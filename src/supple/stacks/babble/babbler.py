@@ -149,11 +149,8 @@ class Babbler(Part):
 
     def _then_hold(self, points: Matrix) -> Iterator[Leg]:
         yield Leg(Phase.LIVE, 0, points)
-        run, held = self.job.settings.run, 0
-        # In short legs, since `wait` may change meanwhile.
-        while (left := self.job.spec.ticks(max(run.wait, _SETTLE_SECONDS)) - held) > 0:
-            held += (ticks := min(left, self._preview))
-            yield Leg(Phase.LIVE, 0, np.tile(points[-1], (ticks, 1)))
+        ticks = self.job.spec.ticks(max(self.job.settings.run.wait, _SETTLE_SECONDS))
+        yield Leg(Phase.LIVE, 0, np.broadcast_to(points[-1], (ticks, points.shape[1])))
 
     def _next(self, tick: Tick) -> Leg:
         if np.isfinite(tick.outputs).all():
