@@ -10,8 +10,8 @@ from supple.run.settings import Address, Settings
 
 # None of these widens exploration or loosens a limit. A search takes those that its method has.
 USUAL = (
-    "model.length_scale",
-    "model.noise",
+    "forward.length_scale",
+    "forward.noise",
     "control.effort",
     "control.smoothness",
     "control.integral",

@@ -14,7 +14,7 @@ from supple.signals import Command, Estimate, Phase, Reference, Signal, State, T
 from supple.stacks.babble.babbler import BABBLER, GOALS, WARMUP, Babbler, warmup_ticks
 
 ESTIMATOR = Section("estimator", EstimatorParams)
-MODEL = Section("learner", ModelParams, "model")
+MODEL = Section("learner", ModelParams, "forward")
 INVERSION = Section("learner", InversionParams, "control")
 EXPLORATION = Section("learner", ExplorationParams, "explore")
 
