@@ -7,7 +7,7 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from supple.errors import InputError
+from supple.errors import InputError, unknown
 from supple.parameters import Declaration, declarations
 from supple.run.settings import EVERY_NODE, Section, Settings
 
@@ -27,6 +27,7 @@ class LiveParameters:
         changed: Callable[[str, object], None],
     ) -> None:
         self._changed, self._node = changed, node.get_name()
+        self._declared = node.has_parameter
         self._known: dict[str, tuple[object, str, Declaration, bool]] = {}
         for section in sections:
             if section.node not in (EVERY_NODE, self._node):
@@ -67,6 +68,8 @@ class LiveParameters:
             for parameter in parameters:
                 if parameter.name in self._known:
                     self._read(parameter)
+                elif not self._declared(parameter.name):
+                    raise InputError(unknown("parameter", parameter.name, self._known))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

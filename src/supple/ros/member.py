@@ -49,7 +49,8 @@ class Member(Node):
     spec: ArmSpec
 
     def __init__(self, name: str, settings: Settings, namespace: str = "sim") -> None:
-        super().__init__(name, namespace=namespace)
+        # `LiveParameters` refuses an unknown name itself, and offers the nearest.
+        super().__init__(name, namespace=namespace, allow_undeclared_parameters=True)
         self._claim = _claim(self.get_fully_qualified_name(), self.context.get_domain_id())
         self.settings, self.report, self.roster = settings, Report(name), Roster()
         self.report.parameters = {at[1]: v for at, v in settings.given.items() if at[0] == name}
