@@ -140,6 +140,10 @@ def _nodes(level: Mapping[str, Any], above: str, path: Path) -> Iterator[tuple[s
         spaces = set(name.split("/")[:-1]) - {"", "*", "**", "sim", "robot"}
         if last in ("sim", "robot") and isinstance(below, dict):
             yield from _nodes(below, name, path)
+        elif node not in known and any(key == known_name for _, known_name in schema()):
+            raise InputError(
+                f"{path}: {key} is a parameter; put it under `/**:` and then `ros__parameters:`"
+            )
         elif node not in known or spaces:
             raise InputError(f"{path}: {unknown('node', name, known)}")
         elif not isinstance(below, dict) or set(below) != {"ros__parameters"}:
