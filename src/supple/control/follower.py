@@ -100,6 +100,8 @@ class Follower:
         self._record(tick)
         # Before the first row of a plan there is no goal yet, and so no error.
         goal = self._plan[min(self._row, len(self._plan)) - 1] if self._row else tick.outputs
+        if self._live and self._row == self._mapped < len(self._ahead):
+            self._map_chunk(tick.stiffness)
         if len(segment.plan):
             self._begin(tick, segment)
         if not len(self._plan):
@@ -110,8 +112,6 @@ class Follower:
             self._waiting = False
         if self._waiting and not self._deferred.busy:
             self._study(tick.stiffness, segment.lap)
-        if self._live and self._row == self._mapped < len(self._ahead):
-            self._map_chunk(tick.stiffness)
         self.feedforward = self._due()
         self.correction = self._feedback.step(goal - tick.outputs, self._size)
         wanted = self.feedforward + self.correction
