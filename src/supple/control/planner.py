@@ -16,6 +16,7 @@ from supple.parameters import param
 # In task sizes: a motion is over when less than this remains, and a goal further off is a mistake.
 _SETTLED = 1e-3
 _FAR = 10.0
+_LASTING = 3  # knots at which an error must be seen before the offset takes it up
 _MAX_HORIZONS = 20  # that a motion may take beyond its last goal
 
 
@@ -34,7 +35,7 @@ class SteeringParams(CostParams):
         "keeps the reference smooth and aims off by the tracking error.",
         choices=("offset", "restart", "none"),
     )
-    offset_gain: float = param(0.3, "Share of the error that the offset takes up a knot.", "", 0, 1)
+    offset_gain: float = param(0.5, "Share of a lasting error taken up at a knot.", "", 0, 1)
     max_offset: float = param(
         0.1, "Largest offset, which bounds the push on an obstacle.", "rad or workspaces", 0, 10
     )
@@ -59,6 +60,7 @@ class Motion:
         miss: that solution's largest distance from a goal, in the task's unit.
         offset: (coordinates,), how far the arm is expected to be from its reference.
         segment: how many segments lie behind `start`.
+        errors: the tracking errors at the last few knots.
     """
 
     task: Task
@@ -69,6 +71,7 @@ class Motion:
     miss: float
     offset: Vector
     segment: int = 0
+    errors: tuple[Vector, ...] = ()
 
     def trouble(self, unit: str) -> str:
         """What a user should be told; empty if all is well."""
@@ -160,9 +163,11 @@ class Planner:
         )
 
     def finished(self, motion: Motion) -> bool:
-        """Whether to steer no more: only the stop is left, or it has long been overdue."""
-        overdue = motion.segment >= len(motion.rehearsed) + self._params.horizon
-        return overdue or len(motion.speeds) == 1
+        """Whether to steer no more: the arm has settled, or that has long been overdue."""
+        after = motion.segment - len(motion.rehearsed)
+        if motion.outcome is Outcome.FAILED:
+            return len(motion.speeds) == 1
+        return after >= self._params.horizon or (after >= _LASTING and len(motion.speeds) == 1)
 
     def _corrected(self, motion: Motion, error: Vector) -> Motion:
         params = self._params
@@ -170,8 +175,12 @@ class Planner:
             return replace(motion, start=self.limits.shifted(motion.start, error, self.duration))
         if params.feedback == "offset":
             most = params.max_offset * self.space.step
-            offset = motion.offset + params.offset_gain * (error - motion.offset)
-            return replace(motion, offset=np.clip(offset, -most, most))
+            errors = (*motion.errors[1 - _LASTING :], error)
+            # Only what has lasted counts: an error that passes would be made up for too late.
+            lasting = np.clip(0.0, np.min(errors, axis=0), np.max(errors, axis=0))
+            lasting *= len(errors) == _LASTING
+            offset = motion.offset + params.offset_gain * (lasting - motion.offset)
+            return replace(motion, offset=np.clip(offset, -most, most), errors=errors)
         return motion
 
     def _deadbeat(self, motion: Motion) -> Matrix:
