@@ -29,7 +29,8 @@ class Gate:
         self._spec, self._params = spec, params
         self.applied = start.copy()
         self.fault = ""
-        self._commands = self._clipped = self._ticks_stale = self._ticks_unseen = 0
+        self._commands = self._clipped = self._ticks_stale = 0
+        self._unseen, self._ease, self._ease_step = 0.0, 1.0, 1.0
 
     @property
     def clipped_share(self) -> float:
@@ -40,32 +41,45 @@ class Gate:
         """Shut the gate. The first reason stands."""
         self.fault = self.fault or reason
 
+    def open(self, start: Vector, ease_seconds: float) -> None:
+        """Clear the fault and go on from `start`, with a rate limit that grows from nothing."""
+        self.applied, self.fault = start.copy(), ""
+        self._ticks_stale, self._unseen, self._ease = 0, 0.0, 0.0
+        self._ease_step = 1 / max(self._spec.ticks(ease_seconds), 1)
+
     def admit(self, command: Vector | None) -> Vector:
         """Return what to apply this tick, given its command, or None if none has come."""
         spec = self._spec
         self._ticks_stale = self._ticks_stale + 1 if command is None else 0
         if command is None:
-            if self._expired(self._ticks_stale, self._params.command_timeout):
+            if _expired(self._ticks_stale * spec.period, self._params.command_timeout):
                 self.trip(f"no command for {self._params.command_timeout:g} s")
         elif command.shape != self.applied.shape:
             self.trip(f"a command has {command.size} values for {self.applied.size} actuators")
         elif not (finite := np.isfinite(command)).all():
             self.trip(f"the command for {spec.actuators[finite.argmin()]} is not finite")
         elif not self.fault:
-            reach = spec.rate_limit * spec.period
-            near = np.clip(command, self.applied - reach, self.applied + reach)
-            self.applied = np.clip(near, spec.low, spec.high)
+            self._ease = min(self._ease + self._ease_step, 1.0)
+            # The rate limit comes last, because a real arm may be found outside its range.
+            self.approach(np.clip(command, spec.low, spec.high), self._ease * spec.rate_limit)
             self._commands += 1
             self._clipped += bool(
                 np.any(abs(self.applied - command) > 1e-9 * (spec.high - spec.low))
             )
         return self.applied
 
-    def watch(self, outputs: Vector) -> None:
-        """Look at the outputs of this tick."""
-        self._ticks_unseen = 0 if np.isfinite(outputs).all() else self._ticks_unseen + 1
-        if self._expired(self._ticks_unseen, self._params.marker_timeout):
+    def approach(self, target: Vector, rate: Vector | float = np.inf) -> Vector:
+        """Go one tick towards `target`, no faster than `rate` or the limit, open or shut."""
+        reach = np.minimum(rate, self._spec.rate_limit) * self._spec.period
+        self.applied = np.clip(target, self.applied - reach, self.applied + reach)
+        return self.applied
+
+    def watch(self, outputs: Vector, waited: float = 0.0) -> None:
+        """Look at the outputs of this tick, which arrived `waited` seconds ago."""
+        self._unseen = waited if np.isfinite(outputs).all() else self._unseen + self._spec.period
+        if _expired(self._unseen, self._params.marker_timeout):
             self.trip(f"the marker was lost for {self._params.marker_timeout:g} s")
 
-    def _expired(self, ticks: int, timeout: float) -> bool:
-        return ticks * self._spec.period >= timeout * (1 - 1e-9)
+
+def _expired(seconds: float, timeout: float) -> bool:
+    return seconds >= timeout * (1 - 1e-9)

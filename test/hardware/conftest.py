@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 
 from supple.hardware.emulation.coupler import CouplerEmulator
-from supple.hardware.emulation.device import EmulatorParams
 from supple.hardware.emulation.qbmove import QbmoveEmulator
-from supple.hardware.qbmove import QbmoveParams
-from supple.hardware.valves import ValveParams
+from supple.hardware.params import EmulatorParams, QbmoveParams, ValveParams
 from supple.run.arms import build_arm
 from supple.run.settings import RUN, Settings
 

@@ -8,7 +8,7 @@ import pytest
 
 from supple.arm import ArmSpec
 from supple.hardware.driver import DeviceError
-from supple.hardware.emulation.device import EmulatorParams
+from supple.hardware.params import EmulatorParams
 from supple.hardware.qbmove import QbmoveArm
 from supple.hardware.qbmove_bus import QbmoveBus
 from supple.hardware.qbmove_protocol import Code
@@ -125,9 +125,8 @@ def test_no_target_is_sent_on_an_old_reading_or_to_a_restarted_unit(qbmove_bus):
     device, params = qbmove_bus()
     arm = QbmoveArm(params, 0.01, 0.3)
     start = arm.engage()
-    time.sleep(0.4)
     with pytest.raises(DeviceError, match="too old"):
-        arm.write(start)
+        arm.write(start, time.monotonic())
     device.units[58].reported_on = False
     with pytest.raises(DeviceError, match="58 has switched itself off"):
         for _ in range(30):

@@ -8,7 +8,8 @@ import pytest
 from supple.errors import InputError
 from supple.hardware.coupler import ModbusLink
 from supple.hardware.driver import DeviceError
-from supple.hardware.valves import ValveArm, ValveParams
+from supple.hardware.params import ValveParams
+from supple.hardware.valves import ValveArm
 
 PRESSURES = np.linspace(0.5, 3.0, 12)
 makes = pytest.mark.parametrize("make", ["wago", "beckhoff"])
@@ -136,8 +137,7 @@ def test_no_setpoint_is_sent_on_an_old_reading(coupler):
     device, params = coupler(watchdog=10.0)
     arm = ValveArm(params, 0.05, 0.3)
     arm.engage()
-    time.sleep(0.4)
     with pytest.raises(DeviceError, match="too old"):
-        arm.write(PRESSURES)
+        arm.write(PRESSURES, time.monotonic())
     arm.hold()
     assert not any(event.setpoints.any() for event in device.log)

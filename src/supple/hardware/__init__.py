@@ -1,1 +1,28 @@
 """Real arms: device drivers, the camera tracker and the bridge's safety rules. No ROS here."""
+
+from typing import Any
+
+from supple.hardware.params import BRIDGE, EMULATOR, LIMITS, QBMOVE, RIG, TOPICS, TRACKER, VALVES
+from supple.run.settings import Section
+
+SECTIONS: tuple[Section[Any], ...] = (
+    RIG,
+    BRIDGE,
+    LIMITS,
+    VALVES,
+    QBMOVE,
+    TOPICS,
+    TRACKER,
+    EMULATOR,
+)
+# The values of `arm` that name a driver: its parameters, and its usual stack.
+DRIVERS: dict[str, tuple[Section[Any], str]] = {
+    "valves": (VALVES, "babble"),
+    "qbmove": (QBMOVE, "ilc"),
+    "topics": (TOPICS, "babble"),
+}
+
+
+def bridge_sections(arm: str) -> list[Section[Any]]:
+    """What the bridge reads for a driver's name or a `module:Class`."""
+    return [RIG, BRIDGE, LIMITS, *([DRIVERS[arm][0]] if arm in DRIVERS else [])]

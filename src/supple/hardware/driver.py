@@ -1,5 +1,6 @@
 """What the drivers of real devices have in common."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -24,6 +25,9 @@ class Driver(ABC):
     Attributes:
         sensor_limit: (sensors,), the largest safe magnitude of each, or infinity.
         vented: (actuators,), the command that takes all force away, if there is one.
+        vents_alone: whether the device vents at a stroke once nobody holds it.
+        uses_marker: whether the outputs come from a tracker.
+        output_age: s since the latest outputs were measured.
         notes: what the operator should know of the devices that were found.
     """
 
@@ -34,8 +38,10 @@ class Driver(ABC):
     high: Vector
     rest: Vector
     period: float
-    sensor_limit: Vector
+    sensor_limit: Vector | float = math.inf
     vented: Vector | None = None
+    vents_alone = uses_marker = False
+    output_age = 0.0
     notes: Sequence[str] = ()
 
     @abstractmethod
@@ -43,12 +49,12 @@ class Driver(ABC):
         """Make the device take commands, without moving it. Return the command that it holds."""
 
     @abstractmethod
-    def write(self, command: Vector) -> None:
-        """Send a command and return at once."""
+    def write(self, command: Vector, deadline: float = math.inf) -> None:
+        """Send a command and return at once. Send nothing once the monotonic `deadline` is past."""
 
     @abstractmethod
-    def hold(self) -> None:
-        """Keep the device as it is. Called once a period in place of `write`."""
+    def hold(self) -> Vector | None:
+        """Keep the device as it is, in place of `write`. Return its command, if that is known."""
 
     @abstractmethod
     def read(self) -> tuple[Vector, Vector]:

@@ -1,13 +1,13 @@
 """An arm of qbmove variable-stiffness actuators on one serial bus."""
 
 import time
-from dataclasses import dataclass
 
 import numpy as np
 
 from supple.arm import Matrix, Vector
 from supple.errors import InputError
 from supple.hardware.driver import DeviceError, Driver, spread
+from supple.hardware.params import QbmoveParams
 from supple.hardware.qbmove_bus import QbmoveBus
 from supple.hardware.qbmove_protocol import (
     ACTIVATION_LIMIT,
@@ -17,42 +17,12 @@ from supple.hardware.qbmove_protocol import (
     Frame,
     pack_words,
 )
-from supple.parameters import REQUIRED, param
 
 _SENSORS = ("motor1", "motor2", "deflection", "current1", "current2")
 _PRESET_RATE = 0.3  # rad/s
 _LEAST_VOLTS = 5.5  # the board answers on USB power alone
 _SLOW_ROUND_TRIP = 0.008  # s
 _READS_PER_POLL = 10
-
-
-@dataclass
-class QbmoveParams:
-    """Lists hold one value for each joint, or one for all."""
-
-    port: str = param(REQUIRED, "The serial port.")
-    joints: tuple[str, ...] = param(REQUIRED, "A name for each joint.")
-    ids: tuple[int, ...] = param(REQUIRED, "The bus ID of each joint's unit.", "", 1, 255)
-    low: tuple[float, ...] = param(REQUIRED, "Lowest equilibrium angle to command.", "rad")
-    high: tuple[float, ...] = param(REQUIRED, "Highest equilibrium angle to command.", "rad")
-    rest: tuple[float, ...] = param((0.0,), "Resting angle.", "rad")
-    sign: tuple[int, ...] = param((1,), "-1 where the shaft turns against the joint.", "", -1, 1)
-    offset: tuple[float, ...] = param((0.0,), "The joint's angle at the shaft's zero.", "rad")
-    stiffness: float = param(0.3, "Preset: each motor's distance from equilibrium.", "rad", 0, 2)
-    max_current: tuple[float, ...] = param((1.5,), "Limit on each motor's current.", "A", 0.01, 30)
-    max_deflection: tuple[float, ...] = param(
-        (0.8,), "Limit on each spring's deflection, preset included.", "rad", 0.01, 3
-    )
-    baud: int = param(2_000_000, "460800 for firmware before 6.1.", "bit/s", 1200, 12_000_000)
-
-    def calibration(self) -> tuple[Vector, Vector]:
-        """Sign and offset of each joint: joint = sign * shaft + offset."""
-        if 0 in self.sign:
-            raise InputError("qbmove.sign must be 1 or -1")
-        return (
-            spread(self.sign, self.joints, "qbmove.sign"),
-            spread(self.offset, self.joints, "qbmove.offset"),
-        )
 
 
 class QbmoveArm(Driver):
@@ -84,7 +54,7 @@ class QbmoveArm(Driver):
         self._sign, self._offset = params.calibration()
         self._ids, self._timeout = params.ids, timeout
         self._preset: Vector | None = None  # None until engaged
-        self._reads, self._heard = 0, -np.inf
+        self._reads = 0
         self._bus = QbmoveBus(params.port, params.baud)
         try:
             self._survey()
@@ -102,10 +72,10 @@ class QbmoveArm(Driver):
             if not self._is_on(unit, deadline) and np.abs(angles).max() > ACTIVATION_LIMIT:
                 raise DeviceError(f"qbmove {unit} cannot start beyond 142 degrees: turn it back")
         targets = np.array([self._switch_on(joint) for joint in range(len(self._ids))])
-        self._preset, self._heard = (targets[:, 0] - targets[:, 1]) / 2, time.monotonic()
+        self._preset = (targets[:, 0] - targets[:, 1]) / 2
         return self._sign * targets.mean(axis=1) + self._offset
 
-    def write(self, command: Vector) -> None:
+    def write(self, command: Vector, deadline: float = np.inf) -> None:
         if self._preset is None:
             raise DeviceError("the qbmove units are not engaged")
         most = _PRESET_RATE * self.period
@@ -114,15 +84,13 @@ class QbmoveArm(Driver):
         motors = np.column_stack([shaft + self._preset, shaft - self._preset])
         ticks = np.clip(np.rint(motors / self._tick[:, :2]), -32767, 32767).astype(int).tolist()
         for unit, pair in zip(self._ids, ticks, strict=True):
-            frame = Frame(unit, Code.SET_TARGETS, pack_words(*pair))
-            self._bus.send(frame, self._heard + self._timeout + self.period)
+            self._bus.send(Frame(unit, Code.SET_TARGETS, pack_words(*pair)), deadline)
 
     def hold(self) -> None:
         """The units keep their last targets by themselves."""
 
     def read(self) -> tuple[Vector, Vector]:
-        start = time.monotonic()
-        deadline = start + self._timeout
+        deadline = time.monotonic() + self._timeout
         angles = self._angles(deadline)
         currents = [self._bus.ask(u, Code.GET_CURRENTS, (4,), deadline).words() for u in self._ids]
         turn, wait = divmod(self._reads, _READS_PER_POLL)
@@ -131,7 +99,6 @@ class QbmoveArm(Driver):
         if self._preset is not None and not wait and not self._is_on(unit, deadline):
             self._preset = None
             raise DeviceError(f"qbmove {unit} has switched itself off")
-        self._heard = start
         motor1, motor2, shaft = self._sign * angles.T + self._offset
         deflection = np.maximum(np.abs(motor1 - shaft), np.abs(motor2 - shaft))
         return shaft, np.concatenate([motor1, motor2, deflection, *np.transpose(currents) / 1000])

@@ -6,69 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from supple.arm import AXES, Vector
+from supple.arm import Vector
 from supple.errors import InputError
 from supple.hardware.coupler import COUPLERS, CouplerFailureError, ModbusLink
 from supple.hardware.driver import DeviceError, Driver, spread
-from supple.parameters import REQUIRED, param
+from supple.hardware.params import ValveParams
 
 _FLAG_BITS = 7  # inputs carry error flags here, and outputs ignore these bits
 _MOST_WORDS = 123  # in one Modbus request
 _BELOW_ZERO = 0.2  # share of the limit
 _VENT_WAIT, _EMPTY = 3.0, 0.05  # s; share of the command range
-
-
-@dataclass
-class ValveParams:
-    """Lists hold one value for each muscle, or one for all. A signal is a channel's voltage."""
-
-    muscles: tuple[str, ...] = param(REQUIRED, "A name for each muscle.")
-    high: tuple[float, ...] = param(REQUIRED, "Highest pressure to command.", "bar", 0.01, 100)
-    max_pressure: tuple[float, ...] = param(
-        REQUIRED, "A measured pressure above this vents all muscles.", "bar", 0.01, 100
-    )
-    rest: tuple[float, ...] = param(REQUIRED, "Resting pressure.", "bar", 0, 100)
-    command_span: tuple[float, ...] = param(
-        REQUIRED, "The regulator's pressure at the top of `command_signal`.", "bar", 0.01, 100
-    )
-    pressure_span: tuple[float, ...] = param(
-        REQUIRED, "The sensor's pressure at the top of `pressure_signal`.", "bar", 0.01, 100
-    )
-    low: tuple[float, ...] = param((0.0,), "Lowest pressure to command.", "bar", 0, 100)
-    host: str = param("127.0.0.1", "The coupler's address.")
-    port: int = param(502, "Its TCP port.", "", 1, 65535)
-    unit: int = param(1, "Its Modbus unit.", "", 0, 255)
-    coupler: str = param("wago", "Its make.", choices=tuple(COUPLERS))
-    watchdog: float = param(2.0, "Silence after which it zeroes its outputs.", "s", 0.2, 10)
-    outputs: tuple[str, ...] = param(AXES, "The marker's coordinates to track.", choices=AXES)
-    command_channels: tuple[int, ...] = param((), "Analog outputs; empty: 0, 1, ...", "", 0, 122)
-    pressure_channels: tuple[int, ...] = param((), "Analog inputs; empty: 0, 1, ...", "", 0, 122)
-    tension_channels: tuple[int, ...] = param((), "Analog inputs of load cells.", "", 0, 122)
-    tension_span: tuple[float, ...] = param((), "Tension at the top of its signal.", "N", 0.01)
-    max_tension: tuple[float, ...] = param((), "A tension above this vents all.", "N", 0.01)
-    command_signal: tuple[float, ...] = param((0.0, 10.0), "At 0 bar and at the span.", "V", 0, 10)
-    pressure_signal: tuple[float, ...] = param((0.0, 10.0), "Likewise; SMC: [1, 5].", "V", 0, 10)
-    tension_signal: tuple[float, ...] = param((0.0, 10.0), "At 0 N and at the span.", "V", 0, 10)
-    full_scale: int = param(32767, "A channel's number at 10 V, or at 20 mA.", "", 255, 32767)
-    stride: int = param(0, "Words for each channel; 0 takes the make's usual number.", "", 0, 4)
-    input_offset: int = param(0, "Words before the first analog input.", "", 0, 255)
-    output_offset: int = param(0, "Words before the first analog output.", "", 0, 255)
-
-    def channels(self, kind: str) -> "Channels":
-        """The "command", "pressure" or "tension" channels."""
-        muscles, where = self.muscles, f"valves.{kind}"
-        numbers = getattr(self, f"{kind}_channels") or range(len(muscles))
-        if len(numbers) != len(muscles) or len({*numbers}) != len(muscles):
-            raise InputError(f"{where}_channels needs {len(muscles)} different channels")
-        signal = np.array(getattr(self, f"{kind}_signal")) * self.full_scale / 10
-        if len(signal) not in (2, 2 * len(muscles)) or np.any(signal[::2] >= signal[1::2]):
-            raise InputError(f"{where}_signal must be a rising pair, or a pair for each muscle")
-        span = spread(getattr(self, f"{kind}_span"), muscles, f"{where}_span")
-        stride = self.stride or COUPLERS[self.coupler].stride
-        words = (np.array(numbers) + 1) * stride - 1
-        if words.max() >= _MOST_WORDS:
-            raise InputError(f"{where}_channels reach past the {_MOST_WORDS} words of one request")
-        return Channels(words, signal[::2], (signal[1::2] - signal[::2]) / span)
 
 
 @dataclass(frozen=True)
@@ -78,6 +25,23 @@ class Channels:
     words: NDArray[np.int_]
     zero: Vector
     gain: Vector
+
+    @classmethod
+    def of(cls, params: ValveParams, kind: str) -> "Channels":
+        """The "command", "pressure" or "tension" channels."""
+        muscles, where = params.muscles, f"valves.{kind}"
+        numbers = getattr(params, f"{kind}_channels") or range(len(muscles))
+        if len(numbers) != len(muscles) or len({*numbers}) != len(muscles):
+            raise InputError(f"{where}_channels needs {len(muscles)} different channels")
+        signal = np.array(getattr(params, f"{kind}_signal")) * params.full_scale / 10
+        if len(signal) not in (2, 2 * len(muscles)) or np.any(signal[::2] >= signal[1::2]):
+            raise InputError(f"{where}_signal must be a rising pair, or a pair for each muscle")
+        span = spread(getattr(params, f"{kind}_span"), muscles, f"{where}_span")
+        stride = params.stride or COUPLERS[params.coupler].stride
+        words = (np.array(numbers) + 1) * stride - 1
+        if words.max() >= _MOST_WORDS:
+            raise InputError(f"{where}_channels reach past the {_MOST_WORDS} words of one request")
+        return cls(words, signal[::2], (signal[1::2] - signal[::2]) / span)
 
     @property
     def count(self) -> int:
@@ -101,7 +65,7 @@ class ValveArm(Driver):
         timeout: s that one request may take.
     """
 
-    uses_marker = True
+    uses_marker = vents_alone = True
     vented: Vector
 
     def __init__(self, params: ValveParams, period: float, timeout: float) -> None:
@@ -114,8 +78,8 @@ class ValveArm(Driver):
         self.vented = np.zeros(len(muscles))
         kinds = ("pressure", "tension") if params.tension_channels else ("pressure",)
         self.sensor_names = [f"{muscle}_{kind}" for kind in kinds for muscle in muscles]
-        self._commands = params.channels("command")
-        self._sensed = [params.channels(kind) for kind in kinds]
+        self._commands = Channels.of(params, "command")
+        self._sensed = [Channels.of(params, kind) for kind in kinds]
         self.sensor_limit = _sensor_limits(params, kinds, self.high)
         if params.watchdog < period + 2 * timeout:
             raise InputError(f"valves.watchdog must be at least {period + 2 * timeout:g} s")
@@ -125,7 +89,7 @@ class ValveArm(Driver):
         self._inputs = self._coupler.inputs + params.input_offset
         self._outputs = self._coupler.outputs + params.output_offset
         self._images: list[NDArray[np.int_]] = []  # those the device may hold; none until engaged
-        self._breaks, self._written, self._heard = 0, -np.inf, -np.inf
+        self._breaks, self._written = 0, -np.inf
 
     def engage(self) -> Vector:
         try:
@@ -135,28 +99,29 @@ class ValveArm(Driver):
             self._images, image = [], np.zeros(self._commands.count, dtype=int)
         self._coupler.clear()
         self._coupler.arm(self._watchdog, lambda: self._send(image))
-        self._breaks, self._heard = self._link.breaks, time.monotonic()
-        return np.maximum(self._commands.decode(image), 0.0)
+        self._breaks = self._link.breaks
+        return self._held(image)
 
-    def write(self, command: Vector) -> None:
+    def write(self, command: Vector, deadline: float = np.inf) -> None:
         image = self._confirmed().copy()
         self._commands.encode(np.clip(command, 0.0, self._ceiling(image)), image)
-        self._send(image, self._heard + self._timeout + self.period)
+        self._send(image, deadline)
 
-    def hold(self) -> None:
+    def hold(self) -> Vector | None:
         """Write the same setpoints again, since only writes feed the watchdog."""
-        if self._images:
-            self._send(self._confirmed())
+        if not self._images:
+            return None
+        self._send(self._confirmed())
+        return self._held(self._images[0])
 
     def read(self) -> tuple[Vector, Vector]:
-        start, count = time.monotonic(), max(channels.count for channels in self._sensed)
+        count = max(channels.count for channels in self._sensed)
         image = np.array(self._link.read_inputs(self._inputs, count)) & ~_FLAG_BITS
         sensors = np.concatenate([channels.decode(image) for channels in self._sensed])
         # A cut wire of a 1-5 V or 4-20 mA sensor would hide an overpressure.
         if (cut := sensors < -_BELOW_ZERO * self.sensor_limit).any():
             name = self.sensor_names[int(cut.argmax())]
             raise DeviceError(f"{name} reads far below zero: wire cut?")
-        self._heard = start
         return np.full(len(self.outputs), np.nan), sensors
 
     def close(self) -> None:
@@ -173,6 +138,9 @@ class ValveArm(Driver):
                 time.sleep(self.period)
         finally:
             self._link.close()
+
+    def _held(self, image: NDArray[np.int_]) -> Vector:
+        return np.maximum(self._commands.decode(image), 0.0)
 
     def _ceiling(self, image: NDArray[np.int_]) -> Vector:
         """`high`, unless a channel was found above it and is still on its way down."""

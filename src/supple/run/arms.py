@@ -8,6 +8,7 @@ from typing import Any
 
 from supple.arm import Arm
 from supple.errors import InputError, one_line, unknown
+from supple.hardware import DRIVERS
 from supple.resources import modules, share
 from supple.run.settings import Section, Settings
 from supple.yaml_file import read_yaml
@@ -54,6 +55,8 @@ def describe(name: str) -> tuple[dict[str, Any], Path]:
 
 
 def usual_stack(name: str) -> str:
+    if name in DRIVERS:
+        return DRIVERS[name][1]
     return "babble" if is_class(name) else str(describe(name)[0].get("stack", "babble"))
 
 
@@ -80,6 +83,8 @@ def _locate(name: str, folder: Path) -> Path:
         )
     if name.endswith(".py"):
         raise InputError(f"name the arm's class too, as in {name}:MyArm")
+    if name in DRIVERS:
+        raise InputError(f"{name} drives a real arm, which runs with hardware.launch.py")
     if name not in built_in_arms():
         problem = unknown("arm", name, built_in_arms())
         raise InputError(f"{problem}; or give an arm's .yaml file, or module:Class")

@@ -1,6 +1,5 @@
 """Read parameter files in the ROS 2 format, and settle a run's settings."""
 
-import importlib
 import json
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -9,9 +8,10 @@ from typing import Any
 
 import yaml
 
+from supple import hardware
 from supple.errors import InputError, SuppleError, unknown
 from supple.parameters import Declaration
-from supple.resources import modules, share
+from supple.resources import share
 from supple.run.arms import arm_kinds, describe, is_class, kind_sections, usual_stack
 from supple.run.job import method_of
 from supple.run.paths import LIVE, SHAPE
@@ -31,16 +31,17 @@ def every_section() -> list[Section[Any]]:
         *(s for kind in arm_kinds() for s in kind_sections(kind)),
     ]
     sections += [section for method in every_method() for section in method.sections]
-    if "hardware" in modules(""):
-        sections += getattr(importlib.import_module("supple.hardware"), "SECTIONS", ())
-    return list(dict.fromkeys(sections))
+    return list(dict.fromkeys([*sections, *hardware.SECTIONS]))
 
 
 def sections_of(settings: Settings) -> list[Section[Any]]:
-    """The sections that a simulation with these settings reads."""
+    """The sections that a run with these settings reads."""
     arm = settings.run.arm
-    simulator = () if is_class(arm) else kind_sections(describe(arm)[0]["kind"])
-    return list(dict.fromkeys([*_COMMON, *simulator, *method_of(settings).sections]))
+    if arm in hardware.DRIVERS:
+        arm_side = hardware.bridge_sections(arm)
+    else:
+        arm_side = [] if is_class(arm) else [*kind_sections(describe(arm)[0]["kind"])]
+    return list(dict.fromkeys([*_COMMON, *arm_side, *method_of(settings).sections]))
 
 
 @cache

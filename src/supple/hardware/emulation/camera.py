@@ -8,7 +8,7 @@ import numpy as np
 from supple.arm import Matrix, Vector
 from supple.hardware.camera import Calibration, Pose
 from supple.hardware.images import Pixels
-from supple.hardware.tracker import TrackerParams
+from supple.hardware.params import TrackerParams
 
 SIZE = (640, 480)
 _FOCAL = 600.0  # pixels

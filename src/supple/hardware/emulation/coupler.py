@@ -13,8 +13,9 @@ import numpy as np
 
 from supple.arm import Vector
 from supple.errors import InputError
-from supple.hardware.emulation.device import Device, EmulatorParams
-from supple.hardware.valves import ValveParams
+from supple.hardware.emulation.device import Device
+from supple.hardware.params import EmulatorParams, ValveParams
+from supple.hardware.valves import Channels
 
 _HEADER = struct.Struct(">HHHB")  # transaction, protocol, length, unit
 _READ_HOLDING, _READ_INPUTS, _WRITE_ONE, _WRITE_BLOCK = 3, 4, 6, 16
@@ -107,9 +108,6 @@ class CouplerEmulator(Device):
     """Wired and scaled as `valves` says. Port 0 takes a free port.
 
     Further faults: "exception" refuses every request; "overpressure" is a regulator stuck open.
-
-    Attributes:
-        marker: the hand at `time` as a camera would see it, with the arm's marker noise.
     """
 
     FAULTS = (*Device.FAULTS, "exception", "overpressure")
@@ -124,12 +122,12 @@ class CouplerEmulator(Device):
     ) -> None:
         count = len(valves.muscles)
         if len(arm.actuators) != count or not hasattr(getattr(arm, "muscles", 0), "pressure"):
-            raise InputError(f"emulator: arm must have {count} pneumatic muscles, as valves has")
+            raise InputError(f"emulator: body must have {count} pneumatic muscles, as valves has")
         self._valves, self._full = valves, params.full_pressure
         self._sources, self._alive = params.wiring(valves.muscles)
-        self._commands = valves.channels("command")
+        self._commands = Channels.of(valves, "command")
         self._power_up()
-        self.marker, self._sensors = arm.step(arm.low)
+        self._sensors = arm.step(arm.low)[1]
         self._received: dict[socket.socket, bytes] = {}
         self._listener = socket.create_server(("127.0.0.1", port))
         self.port: int = self._listener.getsockname()[1]
@@ -149,7 +147,7 @@ class CouplerEmulator(Device):
         self.watchdog = _Wago() if self._valves.coupler == "wago" else _Beckhoff()
         self._image = np.zeros(2 * _IMAGE, dtype=int)
 
-    def _advance(self) -> None:
+    def _advance(self) -> Vector:
         watchdog = self.watchdog
         if self.fault == "restart" and (watchdog.state != "idle" or self._received):
             self._power_up()
@@ -160,7 +158,9 @@ class CouplerEmulator(Device):
             watchdog.state, self._image[:] = "expired", 0
             self._note("watchdog")
         shares = self.setpoints()[self._sources] * self._alive / self._full
-        self.marker, self._sensors = self.arm.step(shares)
+        marker, self._sensors = self.arm.step(shares)
+        self.in_use = bool(self._received)
+        return marker
 
     def _inputs(self) -> Any:
         valves, image = self._valves, np.zeros(2 * _IMAGE, dtype=int)
@@ -170,9 +170,9 @@ class CouplerEmulator(Device):
             pressures = self._sensors[:count] * self._full  # these have the arm's noise
         if self.fault == "overpressure":
             pressures[0] = valves.pressure_span[0]
-        valves.channels("pressure").encode(pressures, channels)
+        Channels.of(valves, "pressure").encode(pressures, channels)
         if valves.tension_channels:
-            valves.channels("tension").encode(self.arm.muscles.tension, channels)
+            Channels.of(valves, "tension").encode(self.arm.muscles.tension, channels)
         return image & 0x7FF8
 
     def _accept(self, listener: socket.socket) -> None:

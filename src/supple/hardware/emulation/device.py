@@ -5,41 +5,14 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from supple.arm import Vector
-from supple.errors import InputError, unknown
-from supple.parameters import param
 
 _LATE = 0.45  # s
-_LOG_LENGTH = 200_000
-
-
-@dataclass
-class EmulatorParams:
-    """What stands in for the hardware when `emulate` is true."""
-
-    arm: str = param("", "A built-in arm or an arm file; empty: pam6 or qbmove2.")
-    full_pressure: float = param(4.0, "The simulated muscles' greatest pressure.", "bar", 0.01)
-    frame_rate: float = param(30.0, "Of the cameras.", "Hz", 1, 200)
-    latency: float = param(0.03, "From capture to the image's message.", "s", 0, 1)
-    firmware: str = param("QBADV", "Of the qbmoves.", choices=("QBADV", "QBMMP"))
-    crossed: tuple[str, ...] = param((), "Two muscles whose regulators are wired to each other.")
-    dead: tuple[str, ...] = param((), "Actuators that ignore their commands.")
-
-    def wiring(self, names: Sequence[str]) -> tuple[list[int], NDArray[np.bool_]]:
-        """For each actuator, whose command it gets and whether it works."""
-        for name in {*self.crossed, *self.dead} - {*names}:
-            raise InputError(f"emulator: {unknown('actuator', name, names)}")
-        if len(self.crossed) not in (0, 2):
-            raise InputError("emulator: crossed must name two actuators")
-        other = dict(zip(self.crossed, reversed(self.crossed), strict=True))
-        sources = [names.index(other.get(name, name)) for name in names]
-        return sources, ~np.isin(names, self.dead)
+_LOG_LENGTH = 20_000
 
 
 class Event(NamedTuple):
@@ -56,6 +29,15 @@ class Event(NamedTuple):
     setpoints: Vector
 
 
+class Moment(NamedTuple):
+    """The simulated arm at a monotonic time: its `outputs` as sensed, and the `truth`."""
+
+    time: float
+    outputs: Vector
+    angles: Vector
+    truth: Vector
+
+
 class Device(ABC):
     """Serves its protocol from `serve`, in one thread. Others may set `fault` and read `log`.
 
@@ -66,13 +48,18 @@ class Device(ABC):
         fault: "", or one of `FAULTS`. "cut" loses all bytes, as a pulled cable does; "late",
             "torn" and "corrupt" spoil the replies; "restart" is a loss of power while it lasts.
         time: the monotonic time that the simulation has reached.
+        history: the latest moments, one for each of the arm's periods.
+        in_use: whether a host is connected that still needs the device.
     """
 
     FAULTS: tuple[str, ...] = ("cut", "late", "torn", "corrupt", "restart")
+    in_use = False
 
     def __init__(self, arm: Any, rng: np.random.Generator) -> None:
         self.arm, self.fault, self.time = arm, "", time.monotonic()
         self.log: deque[Event] = deque(maxlen=_LOG_LENGTH)
+        self.history: deque[Moment] = deque(maxlen=_LOG_LENGTH)
+        self._remember(arm.true_outputs())
         self._rng, self._selector = rng, selectors.DefaultSelector()
         self._delayed: deque[tuple[float, Callable[[bytes], None], bytes]] = deque()
 
@@ -82,7 +69,7 @@ class Device(ABC):
         now = time.monotonic()
         while self.time + self.arm.period <= now:
             self.time += self.arm.period
-            self._advance()
+            self._remember(self._advance())
         while self._delayed and self._delayed[0][0] <= now:
             _, send, data = self._delayed.popleft()
             send(data)
@@ -97,8 +84,12 @@ class Device(ABC):
     def setpoints(self) -> Vector: ...
 
     @abstractmethod
-    def _advance(self) -> None:
-        """Simulate one of the arm's periods."""
+    def _advance(self) -> Vector:
+        """Simulate one of the arm's periods, and return its outputs."""
+
+    def _remember(self, outputs: Vector) -> None:
+        arm = self.arm
+        self.history.append(Moment(self.time, outputs, arm.joint_angles(), arm.true_outputs()))
 
     def _note(self, cause: str) -> None:
         self.log.append(Event(time.monotonic(), cause, self.setpoints()))

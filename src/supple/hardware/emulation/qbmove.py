@@ -15,8 +15,8 @@ import numpy as np
 from supple.arm import Vector
 from supple.errors import InputError
 from supple.hardware import qbmove_protocol as protocol
-from supple.hardware.emulation.device import Device, EmulatorParams
-from supple.hardware.qbmove import QbmoveParams
+from supple.hardware.emulation.device import Device
+from supple.hardware.params import EmulatorParams, QbmoveParams
 from supple.hardware.qbmove_protocol import Code, Frame, FrameError, pack_words, take_frame
 
 _TICK = tau / 32768  # rad
@@ -58,7 +58,7 @@ class QbmoveEmulator(Device):
     ) -> None:
         count = len(qbmove.joints)
         if len(arm.actuators) != count or not hasattr(arm, "motor_angles"):
-            raise InputError(f"emulator: arm must have {count} qbmove joints, as qbmove has")
+            raise InputError(f"emulator: body must have {count} qbmove joints, as qbmove has")
         self.units, self.echo = {unit: Unit() for unit in qbmove.ids}, False
         self._sign, self._offset = qbmove.calibration()
         self._alive = params.wiring(qbmove.joints)[1]
@@ -68,6 +68,8 @@ class QbmoveEmulator(Device):
         arm.drive(self._parked)  # compiles, before the clock starts
         super().__init__(arm, rng)
         self._heard = self.time
+        if not link.exists():
+            link.unlink(missing_ok=True)  # left by an emulator that was killed
         self._plug_in()
 
     def setpoints(self) -> Vector:
@@ -93,7 +95,7 @@ class QbmoveEmulator(Device):
             os.close(end)
         self._terminal = ()
 
-    def _advance(self) -> None:
+    def _advance(self) -> Vector:
         if self.fault == "unplug":
             self._unplug()
         elif not self._terminal:
@@ -110,6 +112,7 @@ class QbmoveEmulator(Device):
         self._parked = np.where(self._alive, self.arm.motor_angles, self._parked)
         self.arm.conditions.obstacle = self.fault == "blocked"
         self.arm.drive(np.where(powered & self._alive, targets, self._parked), bool(powered.any()))
+        return self.arm.true_outputs()
 
     def _receive(self, master: int) -> None:
         if not self._terminal:

@@ -1,0 +1,28 @@
+"""The emulated device that stands in for the one in a hardware file."""
+
+import numpy as np
+
+from supple.errors import InputError
+from supple.hardware.assembly import emulated_line
+from supple.hardware.emulation.coupler import CouplerEmulator
+from supple.hardware.emulation.device import Device
+from supple.hardware.emulation.qbmove import QbmoveEmulator
+from supple.hardware.params import EMULATOR, QBMOVE, VALVES
+from supple.run.arms import build_arm
+from supple.run.settings import RUN, Settings
+
+# The usual body, and its steps in each of its own periods: 10 ms for muscles, 5 ms for qbmoves.
+_BODIES = {"valves": ("pam6", 10), "qbmove": ("qbmove2", 2)}
+
+
+def build_device(settings: Settings) -> Device:
+    params, kind = settings.get(EMULATOR), settings.run.arm
+    usual, steps = _BODIES[kind]
+    arm = build_arm(settings.but(RUN, arm=params.body or usual), steps)
+    rng = np.random.default_rng(settings.run.seed)
+    try:
+        if kind == "valves":
+            return CouplerEmulator(arm, settings.get(VALVES), params, rng, params.port)
+        return QbmoveEmulator(arm, settings.get(QBMOVE), params, rng, emulated_line(settings))
+    except OSError as error:
+        raise InputError(f"emulator: port {params.port} is taken; choose another") from error
