@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import setuptools
 
 NODES = ("simulator", "estimator", "learner", "babbler", "planner", "ilc", "recorder")
+NODES += ("bridge", "tracker", "emulator")
 
 
 class ColconSafe(setuptools.Distribution):

@@ -1,6 +1,7 @@
 """Start one node as a process of its own, or all of a simulation's in this one."""
 
 import argparse
+import importlib
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -12,20 +13,16 @@ from supple.errors import InputError, SuppleError, one_line
 from supple.run.outcome import Outcome
 
 if TYPE_CHECKING:
+    from supple.ros.helper import Helper
     from supple.ros.member import Member
     from supple.run.settings import Address, Settings
 
 
-def make_node(name: str, settings: "Settings") -> "Member":
+def make_node(name: str, settings: "Settings") -> "Member | Helper":
     """Each node imports only what it needs, to start quickly and stay small."""
-    if name == "simulator":
-        from supple.ros.simulator import SimulatorNode
-
-        return SimulatorNode(settings)
-    if name == "recorder":
-        from supple.ros.recorder import RecorderNode
-
-        return RecorderNode(settings)
+    if name in ("simulator", "recorder", "bridge", "tracker", "emulator"):
+        module = importlib.import_module(f"supple.ros.{name}")
+        return getattr(module, f"{name.title()}Node")(settings)
     from supple.ros.part_node import PartNode
 
     return PartNode(name, settings)
@@ -92,5 +89,10 @@ def _spin(
         ) from error
     if tied:
         end_with_parent()
+    # The tracker's images need shared memory, and a tracker that blocks only loses the marker.
+    under_robot = any(word.startswith("__ns:=") and "robot" in word.split("/") for word in for_ros)
+    real = names[0] in ("bridge", "emulator") or (under_robot and names[0] != "tracker")
     # Each node has its own copy, as it would in a process of its own.
-    return spin([partial(make_node, name, Settings(settings.given)) for name in names], for_ros)
+    return spin(
+        [partial(make_node, name, Settings(settings.given)) for name in names], for_ros, real
+    )

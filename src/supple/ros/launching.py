@@ -1,6 +1,5 @@
 """What the launch files share. Only they import this, since it needs launch_ros."""
 
-import json
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -19,6 +18,7 @@ from supple.errors import InputError, SuppleError, unknown
 from supple.parameters import Declaration, declarations
 from supple.resources import share
 from supple.ros.graph import keep_discovery_local
+from supple.run.parameter_file import write_parameters
 from supple.run.settings import RunParams, Settings
 
 RUN_ARGUMENTS = (
@@ -56,15 +56,13 @@ def given_arguments(context: LaunchContext, others: Mapping[str, str]) -> dict[s
     return {name: value for name in known if (value := context.launch_configurations[name])}
 
 
-def start_nodes(names: Sequence[str], namespace: str, settings: Settings) -> list[Action]:
-    """Each node as a process. The launch ends after the last, and fails if any did."""
+def start_nodes(
+    names: Sequence[str], namespace: str, settings: Settings, helpers: Sequence[str] = ()
+) -> list[Action]:
+    """Each node as a process. The launch ends after the last of `names`, and fails if any did."""
     keep_discovery_local()
-    content: dict[str, Any] = {}
-    for (node, name), value in settings.given.items():
-        content.setdefault(node, {"ros__parameters": {}})["ros__parameters"][name] = value
     file = tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="supple-", suffix=".yaml")  # noqa: SIM115
-    json.dump(content, file, default=vars, ensure_ascii=False)
-    file.flush()
+    write_parameters(Path(file.name), settings.given, "For the nodes of one launch.")
     exits: dict[str, int] = {}
 
     def exited(name: str, event: Any, context: LaunchContext) -> list[Action]:
@@ -77,7 +75,7 @@ def start_nodes(names: Sequence[str], namespace: str, settings: Settings) -> lis
         return [] if context.is_shutdown else [Shutdown(reason="the run is over")]
 
     actions = []
-    for name in names:
+    for name in (*names, *helpers):
         node = Node(
             executable=sys.executable,
             arguments=["-m", "supple.ros", name, "--end-with-parent", "--params-file", file.name],
@@ -88,7 +86,7 @@ def start_nodes(names: Sequence[str], namespace: str, settings: Settings) -> lis
             sigterm_timeout="60",  # time to save the model and write the report
         )
         on_exit = OnProcessExit(target_action=node, on_exit=partial(exited, name))
-        actions += [node, RegisterEventHandler(on_exit)]
+        actions += [node] if name in helpers else [node, RegisterEventHandler(on_exit)]
     return actions
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -24,7 +25,7 @@ from supple.errors import InputError, SuppleError, one_line
 from supple.ros.graph import node_names
 from supple.ros.live import LiveParameters
 from supple.ros.roster import Life, Report, Roster
-from supple.ros.wire import LATCHED, RING, TOPICS, Wire
+from supple.ros.wire import LATCHED, REAL_RING, RING, TOPICS, Wire, announced_arm
 from supple.run.outcome import Outcome
 from supple.run.parameter_file import sections_of, settle
 from supple.run.settings import PACE, Section, Settings
@@ -54,7 +55,7 @@ class Member(Node):
         self._claim = _claim(self.get_fully_qualified_name(), self.context.get_domain_id())
         self.settings, self.report, self.roster = settings, Report(name), Roster()
         self.report.parameters = {at[1]: v for at, v in settings.given.items() if at[0] == name}
-        self.finished = False
+        self.finished, self._ring = False, RING
         self._senders: dict[type[Signal], Any] = {}
         self._status = self.create_publisher(String, "status", _STATUS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -65,13 +66,17 @@ class Member(Node):
         self._heart = threading.Thread(target=self._keep_beating, daemon=True)
         self._heart.start()
         self.create_subscription(String, "status", self._hear, _STATUS)
-        self.create_timer(POLL_SECONDS, self._poll)
+        steady_timer(self, POLL_SECONDS, self._poll)
 
     def begin(self) -> None:
         """Build the node's work, now that `spec` and `settings` are known."""
 
     def advance(self) -> None:
         """Called while the run lasts: when another node reports, and every `POLL_SECONDS`."""
+
+    def work(self) -> float:
+        """Called between any two callbacks. Return the seconds until it must be called again."""
+        return POLL_SECONDS
 
     def facts(self) -> Mapping[str, object]:
         return {}
@@ -93,7 +98,7 @@ class Member(Node):
                 news = json.loads(message.data)
                 given = {(node, name): value for node, name, value in news["settings"]}
                 self.settings = settle(Settings(given | self.settings.given))
-                self.join(ArmSpec.from_json(json.dumps(news["arm"])))
+                self.join(announced_arm(message.data))
 
         self.listen(String, "arm", hear, LATCHED)
 
@@ -111,6 +116,7 @@ class Member(Node):
             self.finished = True  # quietly, so that the run goes on
             raise InputError(f"the {self.settings.run.stack} stack has no {name} node")
         self.spec, self.wire = spec, Wire(spec)
+        self._ring = RING if spec.simulated else REAL_RING
         self.roster.expected = [other for other in names if other != name]
         LiveParameters(self, self.settings, self.sections(), self.report.parameters.__setitem__)
         self.begin()
@@ -153,11 +159,11 @@ class Member(Node):
         def hear(message: JointState) -> None:
             work(self.wire.unpack(kind, message), message.header.stamp)
 
-        self.listen(JointState, TOPICS[kind], hear, RING)
+        self.listen(JointState, TOPICS[kind], hear, self._ring)
 
     def offer(self, kinds: Iterable[type[Signal]]) -> None:
         for kind in kinds:
-            self._senders[kind] = self.create_publisher(JointState, TOPICS[kind], RING)
+            self._senders[kind] = self.create_publisher(JointState, TOPICS[kind], self._ring)
 
     def send(self, signals: Iterable[Signal], stamp: Time) -> None:
         for signal in signals:
@@ -202,7 +208,9 @@ class Member(Node):
             return
         self.roster.hear(report)
         if report.outcome:
-            self.end(report.outcome)
+            self.follow(report.outcome)
+        elif known and report.life < known.life:
+            self.lose(f"the {report.node} node died and was started again")
         elif known is None or (known.life, known.saves) != (report.life, report.saves):
             self.guarded(self._advance)()
 
@@ -230,9 +238,18 @@ class Member(Node):
             self.lose(lost)
         elif now - self._shown >= 2 * _BEAT_SECONDS:
             self._shown = now
-            self.guarded(self._tell)()
-            self._diagnose()
+            self.guarded(self.show)()
         self.guarded(self._advance)()
+
+    def show(self) -> None:
+        """Tell the other nodes and /diagnostics how things stand."""
+        self._tell()
+        hardware = self.spec.name if self.roster.expected else ""
+        self._diagnostics.publish(diagnosis(self, self.report, hardware))
+
+    def follow(self, outcome: Outcome) -> None:
+        """Another node has ended the run."""
+        self.end(outcome)
 
     def lose(self, reason: str) -> None:
         """Another node is gone."""
@@ -242,7 +259,8 @@ class Member(Node):
         """The other nodes that are alive and have not yet ended."""
         roster, patience = self.roster, self.settings.get(PACE).node_timeout
         others = roster.behind(Life.ENDED, roster.expected or [*roster.reports] or ["anyone"])
-        return [node for node in others if not roster.silent(node, patience)]
+        # A bridge goes on after the run, to hold its arm.
+        return [node for node in others if node != "bridge" and not roster.silent(node, patience)]
 
     def _wind_down(self) -> None:
         if self.report.life is Life.CLOSING and self.may_close():
@@ -251,8 +269,7 @@ class Member(Node):
                 self.close()
             except Exception as error:
                 self.report.outcome = self._failure(error)
-            self._tell()
-            self._diagnose()
+            self.show()
         self.finished = self.finished or (self.report.life is Life.ENDED and not self.awaited())
 
     def _tell(self) -> None:
@@ -279,20 +296,25 @@ class Member(Node):
         print(f"supple: {reason}", file=sys.stderr, flush=True)
         os._exit(1)
 
-    def _diagnose(self) -> None:
-        report = self.report
-        problem = report.outcome.reason if report.outcome else report.facts.get("fault")
-        level = DiagnosticStatus.WARN if report.facts.get("warning") else DiagnosticStatus.OK
-        status = DiagnosticStatus(
-            level=DiagnosticStatus.ERROR if problem else level,
-            name=f"supple: {self.get_fully_qualified_name()}",
-            message=str(problem or report.facts.get("warning") or report.life.name.lower()),
-            hardware_id=self.spec.name if self.roster.expected else "",
-            values=[KeyValue(key=key, value=str(value)) for key, value in report.facts.items()],
-        )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = self.get_clock().now().to_msg()
-        self._diagnostics.publish(message)
+
+def steady_timer(node: Node, seconds: float, callback: Callable[[], object]) -> None:
+    """A timer that a step of the system's clock does not disturb."""
+    node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def diagnosis(node: Node, report: Report, hardware: str = "") -> DiagnosticArray:
+    problem = report.outcome.reason if report.outcome else report.facts.get("fault")
+    level = DiagnosticStatus.WARN if report.facts.get("warning") else DiagnosticStatus.OK
+    status = DiagnosticStatus(
+        level=DiagnosticStatus.ERROR if problem else level,
+        name=f"supple: {node.get_fully_qualified_name()}",
+        message=str(problem or report.facts.get("warning") or report.life.name.lower()),
+        hardware_id=hardware,
+        values=[KeyValue(key=key, value=str(value)) for key, value in report.facts.items()],
+    )
+    message = DiagnosticArray(status=[status])
+    message.header.stamp = node.get_clock().now().to_msg()
+    return message
 
 
 def _claim(name: str, domain: int) -> socket.socket:

@@ -10,7 +10,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from supple.ros.graph import keep_discovery_local
-from supple.ros.member import POLL_SECONDS, Member
+from supple.ros.helper import Helper
+from supple.ros.member import Member
+from supple.ros.transport import udp_only
 from supple.run.outcome import INTERRUPTED, Outcome, interruptions
 
 try:
@@ -21,10 +23,19 @@ except ImportError:  # before rclpy 7.1.5
 _PR_SET_PDEATHSIG = 1
 
 
-def spin(makers: Sequence[Callable[[], Member]], ros_arguments: Sequence[str] = ()) -> Outcome:
-    """Make the nodes and run them. The outcome is that of the last."""
+def spin(
+    makers: Sequence[Callable[[], Member | Helper]],
+    ros_arguments: Sequence[str] = (),
+    real: bool = False,
+) -> Outcome:
+    """Make the nodes and run them. The outcome is that of the last.
+
+    `real` says that they help to control a real arm.
+    """
     keep_discovery_local()
     with interruptions() as interrupted, ExitStack() as cleanup:
+        if real:
+            cleanup.enter_context(udp_only())
         # rclpy's own handlers would shut the context down before the last word is published.
         rclpy.init(args=["supple", *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)
         cleanup.callback(rclpy.try_shutdown)
@@ -35,7 +46,7 @@ def spin(makers: Sequence[Callable[[], Member]], ros_arguments: Sequence[str] = 
             executor.add_node(node)
         cleanup.callback(executor.shutdown)
         while not all(node.finished for node in nodes):
-            executor.spin_once(POLL_SECONDS)
+            executor.spin_once(min(node.work() for node in nodes))
             if interrupted.is_set():
                 interrupted.clear()
                 for node in nodes:

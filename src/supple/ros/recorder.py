@@ -10,11 +10,12 @@ from supple.ros.markers import Scene
 from supple.ros.roster import Life
 from supple.ros.stage_node import StageNode
 from supple.run.job import make_job
+from supple.run.outcome import Outcome
 from supple.run.progress import Progress, closing_lines
 from supple.run.recorder import Recorder, check_out
 from supple.run.settings import Settings
 from supple.run.stage import Stage
-from supple.signals import Reference, Segment, Signal
+from supple.signals import Goal, Phase, Reference, Segment, Signal
 
 _FRAME_SECONDS = 0.05
 
@@ -47,12 +48,15 @@ class RecorderNode(StageNode):
     def step(self, stage: Stage, signals: list[Signal], stamp: Time) -> None:
         super().step(stage, signals, stamp)
         self._progress.update()
-        tick, _, pose = signals
+        tick, goal, pose = signals
         self._scene.follow(tick, pose)  # type: ignore[arg-type]
         if self._recorder and (now := time.monotonic()) >= self._next_frame:
             self._next_frame = now + _FRAME_SECONDS
             if self._markers.get_subscription_count():
                 self._markers.publish(self._scene.draw(self._recorder))
+        # A simulator ends its run itself, but a bridge goes on.
+        if not self.spec.simulated and isinstance(goal, Goal) and goal.phase is Phase.DONE:
+            self.end(Outcome())
 
     def may_close(self) -> bool:
         return not self.awaited()

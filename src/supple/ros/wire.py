@@ -5,6 +5,8 @@ and `header.frame_id` holds `name=value` words: the tick's index, and whatever i
 """
 
 import array
+import json
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -49,6 +51,8 @@ TOPICS: dict[type[Signal], str] = {
 }
 # Kept for late joiners, so that it does not matter which node starts first.
 RING = QoSProfile(depth=400, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# A real arm does not wait, and what a node has missed of it must not be acted on later.
+REAL_RING = QoSProfile(depth=400)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 Tags = dict[str, str]
@@ -57,6 +61,27 @@ Tags = dict[str, str]
 def stamp_at(seconds: float) -> Time:
     whole, rest = divmod(round(seconds * 1e9), 10**9)
     return Time(sec=whole, nanosec=rest)
+
+
+def stamp_now() -> Time:
+    whole, rest = divmod(time.time_ns(), 10**9)
+    return Time(sec=whole, nanosec=rest)
+
+
+def nanoseconds(stamp: Time) -> int:
+    return stamp.sec * 10**9 + stamp.nanosec
+
+
+def values_of(message: JointState, field: str, names: Sequence[str]) -> Vector:
+    """One field of anyone's message, matched by name, or by order if it has no names."""
+    values, given = np.array(getattr(message, field)), list(message.name or names)
+    if len(values) != len(given):
+        raise InputError(f"`{field}` has {len(values)} values for {len(given)} names")
+    if given == list(names):
+        return values
+    if missing := [name for name in names if given.count(name) != 1]:
+        raise InputError(f"it does not name {missing[0]!r} once")
+    return values[[given.index(name) for name in names]]
 
 
 def point_message(point: Vector) -> Point:
@@ -161,3 +186,8 @@ def read_trajectory(message: JointTrajectory) -> Trajectory:
 def _check_frame(frame: str) -> None:
     if frame not in ("", FRAME):
         raise InputError(f"the point is in the frame {frame!r}; give it in {FRAME!r}")
+
+
+def announced_arm(news: str) -> ArmSpec:
+    """The arm in a message on the topic `arm`."""
+    return ArmSpec.from_json(json.dumps(json.loads(news)["arm"]))
