@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from supple.run.workers import run_all
+from supple.units import aligned
 
 T = TypeVar("T")
 
@@ -54,5 +55,4 @@ def table(figures: Mapping[str, float], targets: Mapping[str, Target]) -> str:
         bound = ", ".join(f"{word} {at:g}" for word, at in bounds.items() if at is not None)
         verdict = ("met" if target.met(value) else "MISSED") if bound else ""
         rows.append((name, f"{value:.4g}", bound, verdict, target.peers))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(aligned(rows))
