@@ -1,0 +1,13 @@
+"""Nodes are forked from a process that has imported this, so that a restart takes little time."""
+
+import importlib
+import threading
+
+from tqdm import tqdm
+
+from supple.run.parameter_file import schema
+
+tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed node would leak
+schema()  # imports every stack and simulator
+for _name in ("bench.desk.child", "report.page", "ros.bridge", "ros.emulator", "ros.recorder"):
+    importlib.import_module(f"supple.{_name}")
