@@ -1,5 +1,6 @@
 """The ILC node's work at each tick: follow the plan, keep the trial, and learn between trials."""
 
+from collections import deque
 from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
@@ -10,14 +11,14 @@ from supple.arm import ArmSpec, Matrix, Vector
 from supple.control.contact import ContactGuard
 from supple.control.feedback import Feedback, Gains
 from supple.control.nominal import Nominal
-from supple.control.trial import Knowledge, Trial, TrialLearner, held
+from supple.control.trial import Knowledge, Outset, Trial, TrialLearner, held
 from supple.curve import minimum_jerk
 from supple.deferred import Deferred
 from supple.signals import Phase, Segment, Tick
 
 _CYCLE_BLEND, _LIVE_BLEND = 1.2, 0.5  # s from one feedforward to the next
 _CHUNK = 25  # rows of a live plan that the map works out at once
-_CONTEXT = 0.6  # s before and after a live plan in which the map still matters
+_CONTEXT = 0.6  # s before and after a plan that still matter to it
 _LEAST_SEEN = 0.8  # share of a trial's outputs without which it teaches nothing
 _LEAST_SIZE = 0.05  # of the command range; a smaller motion is judged as one of this size
 
@@ -73,7 +74,7 @@ class Follower:
         self._deferred: Deferred[_Lesson] = Deferred(wait=spec.simulated)
         low, high = nominal.bounds(spec)
         self._range = high - low
-        self._context = spec.ticks(_CONTEXT) + 4
+        self._context = spec.ticks(_CONTEXT) + 8
         self._finished: Trial | None = None
         self._gains, self._warning, self._trials = Gains(), "", 0
         self.feedforward = self.correction = np.zeros(joints)
@@ -82,6 +83,7 @@ class Follower:
     def _forget_plan(self) -> None:
         self._plan = self._ahead = self._past = np.empty((0, len(self._range)))
         self._log: _Log | None = None
+        self._recent: deque[tuple[Vector, Vector]] = deque(maxlen=self._context)
         self._row = self._fade_row = self._mapped = 0
         self._live = self._waiting = False
         self._carry, self._fade = np.zeros_like(self._range), np.zeros(0)
@@ -122,7 +124,7 @@ class Follower:
 
     def status(self) -> Mapping[str, object]:
         warning = {"warning": self._warning} if self._warning else {}
-        gains = [round(gain * self._feedback.share, 4) for gain in self._gains[:2]]
+        gains = [round(gain, 4) for gain in self._gains_left()[:2]]
         return {"trials": self._trials, "feedback": gains, **self.knowledge.status, **warning}
 
     def _due(self) -> Vector:
@@ -180,7 +182,9 @@ class Follower:
         self._ahead[first:end] = self.knowledge.map(self._window, first, end, stiffness)
 
     def _record(self, tick: Tick) -> None:
-        log, row = self._log, self._row - 1
+        log, row, applied = self._log, self._row - 1, self._nominal.set_point(tick.applied)
+        guess = self._recent[-1][0] if self._recent else applied
+        self._recent.append((np.where(np.isfinite(tick.outputs), tick.outputs, guess), applied))
         if log is None or row < 0:
             return
         if abs(tick.stiffness - log.stiffness) > 0.02 * abs(log.stiffness) and log.scored.any():
@@ -189,10 +193,9 @@ class Follower:
         if not log.scored.any():
             log.stiffness = tick.stiffness
         log.measured[row], log.age[row] = tick.outputs, tick.age
-        log.applied[row] = self._nominal.set_point(tick.applied)
+        log.applied[row] = applied
         if row == len(log.plan) - 1:
-            gains = Gains(*(self._feedback.share * gain for gain in self._gains))
-            self._log, trial = None, log.trial(self._spec.period, gains)
+            self._log, trial = None, log.trial(self._spec.period, self._gains_left())
             if trial and self.learning:
                 self._finished, self._trials = trial, self._trials + 1
             if log.free.all() and log.scored.any():
@@ -213,13 +216,20 @@ class Follower:
         moving = (plan != plan[0]).any(axis=1)
         rest = int(moving.argmax()) if moving.any() else len(plan)
         rest = min(rest, self._spec.ticks(1.0) + 8)
-        job = partial(_lesson, self._learner, trial, plan, stiffness, lap >= self._laps)
-        self._deferred.start(job, max(rest - 1 - self._row, 1))
+        delay = max(rest - 1 - self._row, 1)
+        rows = np.arange(self._row + delay)
+        fade = np.append(self._fade, 0.0).take(rows, mode="clip")[:, None]
+        sent = held(self._ahead, len(rows)) + fade * self._carry
+        recent = held(np.array(self._recent)[::-1], self._context)[::-1]
+        past, last = recent.transpose(1, 0, 2), lap >= self._laps
+        outset = Outset(plan, past[0], past[1], sent, self._gains_left(), stiffness, last)
+        self._deferred.start(partial(_lesson, self._learner, trial, outset), delay)
+
+    def _gains_left(self) -> Gains:
+        return Gains(*(self._feedback.share * gain for gain in self._gains))
 
 
-def _lesson(
-    learner: TrialLearner, trial: Trial | None, plan: Matrix, stiffness: float, last: bool
-) -> _Lesson:
+def _lesson(learner: TrialLearner, trial: Trial | None, outset: Outset) -> _Lesson:
     if trial:
         learner.learn(trial)
-    return _Lesson(plan, learner.prepare(plan, stiffness, last), learner.knowledge())
+    return _Lesson(outset.plan, learner.prepare(outset), learner.knowledge())

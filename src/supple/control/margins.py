@@ -1,5 +1,7 @@
 """Choose feedback that a learned model says is stable, and no stiffer than the paper's."""
 
+from itertools import product
+
 import numpy as np
 
 from supple.arm import Matrix
@@ -9,18 +11,28 @@ from supple.learning.joint_model import JointModel
 _POSTURES = 6
 _PHASE_DOUBT = np.radians(20)
 _LARGEST_LOOP_GAIN = 0.5  # where the loop's phase is that near to a half turn
-# Shares of the paper's gains on position and speed, the most wanted first.
-_CHOICES = (1, 1), (0.5, 1), (0.5, 0.5), (0, 1), (0, 0.5), (0.25, 0.25), (0, 0.25), (0, 0.1)
+_BAND = 10.0  # rad/s
+# Gains on position and speed, over the paper's on position. Where the motor answers late, it is
+# a negative gain on position that damps the arm.
+_CHOICES = np.array(
+    list(
+        product(
+            [1, 0.5, 0, -0.25, -0.5, -1],
+            np.array([1, 0.5, 0.25, 0.1, 0]) * PAPER_FEEDBACK.speed / PAPER_FEEDBACK.position,
+        )
+    )
+)
 
 
 def safe_gains(
-    model: JointModel, positions: Matrix, period: float, tick: float, stiffness: float
+    model: JointModel, positions: Matrix, period: float, tick: float, stiffness: float, share: float
 ) -> Gains:
-    """The strongest gains that leave a margin at several points of a motion.
+    """The best gains that leave a margin at several points of a motion.
 
     Args:
         period: between the motion's rows, s.
         tick: the controller's period, s.
+        share: of the paper's gains that may be used.
     """
     rows = np.linspace(0, len(positions) - 1, _POSTURES).astype(int)
     bends = model.springs("deflection", model.load(positions, period, stiffness)[rows])
@@ -31,18 +43,22 @@ def safe_gains(
     moving = model.load_slopes(still + 0.5 * period * drift, period, stiffness)[:, 1::3]
     weight, drag, inertia = moving / slopes[:, :, None]
     lag, delay, gain = np.array([(d.lag, d.delay, d.gain) for d in model.drives]).T
-    s = 1j * np.geomspace(1.0, 0.9 * np.pi / tick, 200)[:, None]
-    keep = np.exp(-period / lag)
-    motor = gain * np.exp(-s * delay) * (1 - keep) / (1 - keep * np.exp(-s * period))
+    s = 1j * np.geomspace(min(2.5, 0.1 / tick), 0.9 * np.pi / tick, 160)[:, None]
+    motor = gain * np.exp(-s * delay) / (1 + lag * s)
     turn = s[..., None, None]
     links = np.eye(len(lag)) + weight + drag * turn + inertia * turn**2
     arm = np.linalg.eigvals(np.linalg.inv(links) * motor[:, None, None, :]).reshape(len(s), -1)
     back, quick = np.exp(-s * tick), smoothing(RATE_FILTER_HZ, tick)
     rate = (1 - back) / tick * quick / (1 - (1 - quick) * back)
-    most = min(1 / gain.max(), 1.0) if gain.max() > 1.1 else 1.0
-    for position, speed in most * np.array(_CHOICES) * PAPER_FEEDBACK[:2]:
+    most = share * PAPER_FEEDBACK.position / max(gain.max() - 0.1, 1.0)
+    # Where gravity leaves a joint little stiffness or none, feedback must not take more away.
+    firm = np.linalg.eigvals(np.eye(len(lag)) + weight).real.min() > 0.6
+    chosen, least = Gains(), np.inf
+    for position, speed in most * _CHOICES[firm | (_CHOICES[:, 0] >= 0)]:
         loop = arm * back * (position + speed * rate)
         opposed = np.abs(np.angle(-loop)) < _PHASE_DOUBT
-        if not np.any(opposed & (np.abs(loop) > _LARGEST_LOOP_GAIN)):
-            return Gains(float(position), float(speed))
-    return Gains()
+        # How much the arm answers to errors of the feedforward, which are mostly slow.
+        answer = np.sum(np.abs(arm / (1 + loop)) ** 2 * np.abs(s) / (1 + np.abs(s / _BAND) ** 2))
+        if answer < least and not np.any(opposed & (np.abs(loop) > _LARGEST_LOOP_GAIN)):
+            chosen, least = Gains(float(position), float(speed)), answer
+    return chosen

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from supple.arm import Matrix, Vector
+from supple.control.cycle import Sampling, pose
 from supple.control.feedback import Gains
 from supple.control.margins import safe_gains
-from supple.control.refinement import Start, refine, surprise
+from supple.control.refinement import refine
 from supple.control.trial import (
     Arrays,
     Knowledge,
+    Outset,
     Trial,
     Window,
-    held,
-    low_pass,
     reference_map,
     section,
 )
@@ -25,12 +25,9 @@ from supple.learning.joint_model import JointModel
 from supple.learning.springs import FORMS
 from supple.parameters import param
 
-_WORKING_PERIOD = 0.02  # s; faster arms are learned on every few rows
-_SIGNAL_HZ = 9.0  # measurements are noise above this
-_RUN_ON_SECONDS = 0.6  # of feedforward past the plan, in which the arm comes to rest
 _CONTACT_SECONDS = 0.6  # before and after a joint was found blocked, it may have been touching
 _MAP_MARGIN = 0.4  # s of plan that the map's filters and lead reach over
-_CAUTION = 0.02
+_CAUTION = 0.01
 _FITS = 6  # trials of a path that the model is fitted after
 _SETBACK = 2.0  # an error this many times the best is checked by repeating the best
 _OUTDATED = 0.05  # weight left to records from before a change of load
@@ -60,9 +57,7 @@ class ModelIlc:
     def __init__(
         self, period: float, bounds: tuple[Vector, Vector], params: ModelIlcParams, stored: Arrays
     ) -> None:
-        self._tick, self._bounds, self._params = period, bounds, params
-        self._stride = max(round(_WORKING_PERIOD / period), 1)
-        self._period = self._stride * period
+        self._sampling, self._bounds, self._params = Sampling(period), bounds, params
         self._model = JointModel.stored(m) if (m := section(stored, "model.")) else None
         self._records = [
             Record(**section(stored, f"record{index}."))  # type: ignore[arg-type]
@@ -80,8 +75,8 @@ class ModelIlc:
     def learn(self, trial: Trial) -> None:
         if self._best and not self._applies(trial.plan, trial.stiffness):
             self._best = None
-        if trial.gains < self._gains:
-            self._feedback *= 0.5 * sum(trial.gains) / sum(self._gains)
+        if np.abs(trial.gains).sum() < 0.7 * np.abs(self._gains).sum():  # it shook the arm
+            self._feedback /= 2
         if not trial.free.all():
             # The error at an obstacle is not one to correct, so only the model may learn.
             if self._best is None and self._trials < _FITS:
@@ -102,7 +97,8 @@ class ModelIlc:
         if self._trials < _FITS and not self._check:
             self._fit(trial)
 
-    def prepare(self, plan: Matrix, stiffness: float, last: bool) -> Matrix:
+    def prepare(self, outset: Outset) -> Matrix:
+        plan, stiffness, last = outset.plan, outset.stiffness, outset.last
         model, best = self._model, self._best if self._applies(plan, stiffness) else None
         settled = self._misses >= (1 if last and self._trials >= _FITS else self._params.patience)
         self._repeating = best is not None and (settled or self._check or model is None)
@@ -111,18 +107,17 @@ class ModelIlc:
             return best.moved(best.feedforward, plan)
         if model is None:
             return plan
-        period, goal = self._period, self._thinned(plan)
-        rows = len(goal) + round(_RUN_ON_SECONDS / period)
-        goal = held(goal, rows)
-        gains = safe_gains(model, goal, period, self._tick, stiffness)
-        self._gains = Gains(*(min(self._feedback, self._params.feedback) * g for g in gains))
+        sampling, period = self._sampling, self._sampling.period
+        goal = sampling.thinned(plan)
+        share = min(self._feedback, self._params.feedback)
+        self._gains = safe_gains(model, goal, period, sampling.tick, stiffness, share)
+        caution = self._caution if best else _CAUTION
+        problem = pose(model, outset, best, self._gains, caution, sampling)
+        found = refine(model, problem, self._bounds)
         if best is None:
-            start = Start(goal, model.predict(goal, period, stiffness), 0 * goal)
-            found = refine(model, goal, start, _CAUTION, self._bounds, period, stiffness)
-            return self._filled(goal + model.trust(goal, period, stiffness) * (found - goal), plan)
-        start = Start(*(held(signal, rows) for signal in self._start(model, best, plan)))
-        found = refine(model, goal, start, self._caution, self._bounds, period, stiffness)
-        return self._filled(found, plan)
+            found += (1 - model.trust(problem.goal, period, stiffness)) * (problem.goal - found)
+        past = len(outset.measured)
+        return sampling.filled(found, past + len(plan))[past:]
 
     def knowledge(self) -> Knowledge:
         if (model := self._model) is None:
@@ -139,7 +134,9 @@ class ModelIlc:
             "settled": self._misses >= self._params.patience,
             "load_changes": self._changes,
         }
-        return Knowledge(self._gains, partial(_anticipate, model, self._tick), arrays, status)
+        return Knowledge(
+            self._gains, partial(_anticipate, model, self._sampling.tick), arrays, status
+        )
 
     def _applies(self, plan: Matrix, stiffness: float) -> bool:
         """Whether the best trial is one of this path at this stiffness."""
@@ -159,45 +156,18 @@ class ModelIlc:
             self._check = self._trials >= _FITS and trial.error > _SETBACK * self._best_error
 
     def _fit(self, trial: Trial) -> None:
-        reach = 2 * round(_CONTACT_SECONDS / self._tick) + 1
-        free = minimum_filter1d(trial.free.astype(float), reach)[:: -self._stride][::-1]
-        signals = self._thinned(trial.measured), self._thinned(trial.applied)
+        reach = 2 * round(_CONTACT_SECONDS / self._sampling.tick) + 1
+        free = self._sampling.picked(minimum_filter1d(trial.free.astype(float), reach))
+        signals = map(self._sampling.thinned, (trial.plan, trial.measured, trial.applied))
         self._records.append(Record(*signals, free, trial.stiffness))
-        most = self._params.memory / self._period
+        most = self._params.memory / self._sampling.period
         while len(self._records) > 2 and sum(len(r.weights) for r in self._records) > most:
             del self._records[0]
         ranges = self._bounds[1] - self._bounds[0]
-        self._model = fit_joints(self._records, self._period, ranges, self._model) or self._model
-        self._trials += 1
-
-    def _start(self, model: JointModel, best: Trial, plan: Matrix) -> Start:
-        """The best trial, laid along a plan whose way to the start may be another."""
-        positions, set_points = self._thinned(best.measured), self._thinned(best.applied)
-        unknown = surprise(model, positions, set_points, self._period, best.stiffness)
-        goal, shared = self._thinned(plan), -(-best.shared(plan) // self._stride)
-        if shared == len(goal):
-            return Start(positions[-shared:], set_points[-shared:], unknown[-shared:])
-        # The two plans join in the pause before the run-up, where the model takes over.
-        own = np.clip((np.arange(len(goal)) - len(goal) + shared) * self._period / 0.4, 0, 1)
-        own = (own * own * (3 - 2 * own))[:, None]
-        guess = goal, model.predict(goal, self._period, best.stiffness), 0 * goal
-        padding = (len(goal) - shared, 0), (0, 0)
-        return Start(
-            *(
-                own * np.pad(signal[-shared:], padding) + (1 - own) * other
-                for signal, other in zip((positions, set_points, unknown), guess, strict=True)
-            )
+        self._model = (
+            fit_joints(self._records, self._sampling.period, ranges, self._model) or self._model
         )
-
-    def _thinned(self, signal: Matrix) -> Matrix:
-        """Filtered, at the working period, with the last row kept."""
-        return low_pass(signal, _SIGNAL_HZ, self._tick, 4)[:: -self._stride][::-1]
-
-    def _filled(self, thin: Matrix, plan: Matrix) -> Matrix:
-        """The inverse of `_thinned`, for a signal that starts with the plan's."""
-        known = (len(plan) - 1) % self._stride + self._stride * np.arange(len(thin))
-        rows = np.arange(known[-1] + 1)
-        return np.column_stack([np.interp(rows, known, column) for column in thin.T])
+        self._trials += 1
 
 
 def _anticipate(

@@ -10,6 +10,7 @@ from supple.control.feedback import PAPER_FEEDBACK
 from supple.control.trial import (
     Arrays,
     Knowledge,
+    Outset,
     Trial,
     Window,
     held,
@@ -98,7 +99,8 @@ class PdIlc:
         elif not self._spec.simulated and trial.error > _REAL_ARM_SETBACK * self._best.error:
             self._halted = True
 
-    def prepare(self, plan: Matrix, stiffness: float, last: bool) -> Matrix:
+    def prepare(self, outset: Outset) -> Matrix:
+        plan, stiffness = outset.plan, outset.stiffness
         if self._last and self._best and self._last.repeats_in(plan):
             if self._halted or self._resumed:
                 return self._best.moved(self._best.feedforward, plan)

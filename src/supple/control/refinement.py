@@ -1,81 +1,107 @@
 """Norm-optimal ILC through a nonlinear inverse model, by a few banded Gauss-Newton steps."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sparse
 from scipy.sparse.linalg import splu
 
 from supple.arm import Matrix, Vector
+from supple.control.feedback import RATE_FILTER_HZ
 from supple.learning.joint_model import JointModel
 
 _STEPS = 4
-_SMOOTHNESS = 2e-8  # s^4, the price of the set point's acceleration against the error
+_SMOOTHNESS = 2e-8  # s^4, the price of the feedforward's acceleration against the error
+_OUT_OF_RANGE = 10.0  # the price of a feedforward beyond its bounds
 
 
-class Start(NamedTuple):
-    """A motion, its set points, and the load in it that the model does not know; (rows, joints)."""
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Find the feedforward that minimises, summed over rows and joints,
 
+        care (target - position)^2 + caution (change of feedforward)^2 + smoothness
+
+    Signals are (rows, joints), `period` apart.
+
+    Attributes:
+        goal: what feedback pulls towards.
+        care, caution: (rows,).
+        gains: (rows, 2), of the feedback on position and speed.
+        positions, feedforward: where the search starts. They need not agree with the model.
+        surprise: load that the model does not know of.
+        tick: the controller's own period, s.
+    """
+
+    goal: Matrix
+    target: Matrix
+    care: Vector
+    caution: Vector
+    gains: Matrix
     positions: Matrix
-    set_points: Matrix
+    feedforward: Matrix
     surprise: Matrix
+    stiffness: float
+    period: float
+    tick: float
 
 
-def surprise(
-    model: JointModel, positions: Matrix, set_points: Matrix, period: float, stiffness: float
-) -> Matrix:
-    """The force that the springs gave in a trial, less the load that the model expects."""
-    force = model.springs("force", model.motors(set_points, period) - positions)
-    return force - model.load(positions, period, stiffness)
+def feedback_matrix(gains: Matrix, period: float, tick: float) -> sparse.csr_matrix:
+    """From errors to what `Feedback` adds, for gains (rows, 2)."""
+    rows, rate_lag = len(gains), 1.5 * tick + 1 / (2 * np.pi * RATE_FILTER_HZ)
+    rate = _shift(rows, 0.5 - rate_lag / period) - _shift(rows, -0.5 - rate_lag / period)
+    on_position, on_speed = map(sparse.diags, gains.T)
+    return on_position @ _shift(rows, -tick / period) + on_speed @ rate / period
 
 
-def refine(
-    model: JointModel,
-    plan: Matrix,
-    start: Start,
-    caution: float,
-    bounds: tuple[Vector, Vector],
-    period: float,
-    stiffness: float,
-) -> Matrix:
-    """The set points that minimise error^2 + caution change^2 + smoothness acceleration^2.
+def refine(model: JointModel, problem: Problem, bounds: tuple[Vector, Vector]) -> Matrix:
+    """Solve a problem for its feedforward.
 
-    Motion and set points are both unknowns, tied by the model. Inverting the model outright
+    Motion and feedforward are both unknowns, tied by the model. Inverting the model outright
     would ask a soft joint's motor to leap each time that the load changes sign.
     """
-    rows, joints = plan.shape
-    speed, acceleration = _differences(rows, joints, period)
-    unlag, identity = _unlag(model, rows, period), sparse.identity(plan.size, format="csr")
+    period, stiffness, shape = problem.period, problem.stiffness, problem.goal.shape
+    rows, joints = shape
+
+    def each_joint(operator: sparse.spmatrix) -> sparse.csr_matrix:
+        return sparse.kron(operator, sparse.identity(joints), "csr")
+
+    before, now, after = (_shift(rows, by) for by in (-1, 0, 1))
+    speed = each_joint((after - before) / (2 * period))
+    acceleration = each_joint((after - 2 * now + before) / period**2)
+    feedback = feedback_matrix(problem.gains, period, problem.tick)
+    unlag = _unlag(model, rows, period)
+    rigid = unlag + each_joint(feedback)
     rough = _SMOOTHNESS * (acceleration.T @ acceleration)
-    positions, set_points = start.positions, start.set_points
+    care, caution = np.repeat(problem.care, joints), np.repeat(problem.caution, joints)
+    positions, feedforward = problem.positions, problem.feedforward
     for step in range(_STEPS):
+        set_points = feedforward + feedback @ (problem.goal - positions)
         bend = model.motors(set_points, period) - positions
-        slope = model.springs("slope", bend)
-        lack = model.load(positions, period, stiffness) + start.surprise
-        lack -= model.springs("force", bend)
+        force, slope = model.springs("force", bend), model.springs("slope", bend)
+        lack = (model.load(positions, period, stiffness) + problem.surprise - force) / slope
         by_position, by_speed, by_acceleration = map(
             _blocks, model.load_slopes(positions, period, stiffness) / slope[:, :, None]
         )
         bending = by_position + by_speed @ speed + by_acceleration @ acceleration
-        # The change of set points is `mend + response @ shift`, for a shift of the motion.
-        response, mend = unlag @ (identity + bending), unlag @ (lack / slope).ravel()
-        # Set points at the end of their range are dear to move.
-        beyond = (set_points - np.clip(set_points, *bounds)).ravel()
-        price = sparse.diags(caution + 10.0 * (beyond != 0)) + rough
-        pull = caution * (set_points - start.set_points).ravel() + 10.0 * beyond
-        pull += rough @ set_points.ravel() + price @ mend
-        normal = (identity + response.T @ price @ response).tocsc()
+        # For a shift of the motion, the feedforward changes by `mend + response @ shift`.
+        response, mend = rigid + unlag @ bending, unlag @ lack.ravel()
+        beyond = (feedforward - np.clip(feedforward, *bounds)).ravel()
+        price = sparse.diags(caution + _OUT_OF_RANGE * (beyond != 0)) + rough
+        pull = caution * (feedforward - problem.feedforward).ravel() + _OUT_OF_RANGE * beyond
+        pull += rough @ feedforward.ravel() + price @ mend
+        normal = (sparse.diags(care) + response.T @ price @ response).tocsc()
         # SuperLU releases the interpreter lock, which LAPACK's banded solvers in SciPy do not.
         factor = splu(normal, "NATURAL", diag_pivot_thresh=0.0)
-        shift = factor.solve((plan - positions).ravel() - response.T @ pull)
-        linear = lack / slope + (bending @ shift).reshape(plan.shape)
-        # A hardening spring needs less than the linear step says.
-        exact = model.springs("deflection", model.springs("force", bend) + slope * linear) - bend
-        excess = np.where(np.abs(exact) < np.abs(linear), linear - exact, 0.0)
-        change = mend + response @ shift - unlag @ excess.ravel() * (step < _STEPS - 1)
-        positions = positions + shift.reshape(plan.shape)
-        set_points = set_points + change.reshape(plan.shape)
-    return np.clip(set_points, *bounds)
+        shift = factor.solve(care * (problem.target - positions).ravel() - response.T @ pull)
+        change = mend + response @ shift
+        if step < _STEPS - 1:
+            # A hardening spring needs less than the linear step says.
+            linear = lack + (bending @ shift).reshape(shape)
+            exact = model.springs("deflection", force + slope * linear) - bend
+            change -= unlag @ np.where(np.abs(exact) < np.abs(linear), linear - exact, 0).ravel()
+        positions = positions + shift.reshape(shape)
+        feedforward = feedforward + change.reshape(shape)
+    return np.clip(feedforward, *bounds)
 
 
 def _blocks(matrices: Matrix) -> sparse.csr_matrix:
@@ -83,26 +109,19 @@ def _blocks(matrices: Matrix) -> sparse.csr_matrix:
     return sparse.bsr_matrix((matrices, rows[:-1], rows)).tocsr()
 
 
-def _shift(rows: int, by: int) -> sparse.csr_matrix:
-    """Takes each row from `by` rows later; the ends are held."""
-    each = np.arange(rows)
-    taken = np.clip(each + by, 0, rows - 1)
-    return sparse.csr_matrix((np.ones(rows), (each, taken)), shape=(rows, rows))
-
-
-def _differences(rows: int, joints: int, period: float) -> tuple[sparse.csr_matrix, ...]:
-    """The rates of `with_rates` as matrices, for signals that are flattened row by row."""
-    before, now, after = (_shift(rows, by) for by in (-1, 0, 1))
-    operators = (after - before) / (2 * period), (after - 2 * now + before) / period**2
-    return tuple(sparse.kron(operator, sparse.identity(joints), "csr") for operator in operators)
+def _shift(rows: int, by: float) -> sparse.csr_matrix:
+    """Takes each row from `by` rows later, between two if need be. The ends are held."""
+    whole, part = divmod(by, 1)
+    taken = np.clip(np.arange(rows)[:, None] + [int(whole), int(whole) + 1], 0, rows - 1)
+    entries = np.tile([1 - part, part], rows), taken.ravel(), 2 * np.arange(rows + 1)
+    return sparse.csr_matrix(entries, shape=(rows, rows))
 
 
 def _unlag(model: JointModel, rows: int, period: float) -> sparse.csr_matrix:
-    """`JointModel.set_points` as a matrix, for changes of the motors."""
+    """`JointModel.set_points` as a matrix, for changes of the motors that are flattened by rows."""
     parts = []
     for drive, own in zip(model.drives, np.eye(len(model.drives)), strict=True):
-        keep, (whole, part) = np.exp(-period / drive.lag), divmod(drive.delay / period, 1)
-        early = (1 - part) * _shift(rows, int(whole)) + part * _shift(rows, int(whole) + 1)
+        keep, late = drive.sampled(period)
         quick = (_shift(rows, 0) - keep * _shift(rows, -1)) / (1 - keep)
-        parts.append(sparse.kron(early @ quick / drive.gain, sparse.diags(own), "csr"))
+        parts.append(sparse.kron(_shift(rows, late) @ quick / drive.gain, sparse.diags(own), "csr"))
     return sum(parts[1:], parts[0])

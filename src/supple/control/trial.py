@@ -76,6 +76,26 @@ class Trial:
         return cls(**values)
 
 
+@dataclass(frozen=True, eq=False)
+class Outset:
+    """The beginning of a cycle.
+
+    Attributes:
+        measured, applied: the last rows before the plan, as in `Trial`.
+        sent: the feedforward of the plan's first rows, which run while the learner works.
+        gains: the feedback during those rows.
+        last: whether no other trial will follow this one.
+    """
+
+    plan: Matrix
+    measured: Matrix
+    applied: Matrix
+    sent: Matrix
+    gains: Gains
+    stiffness: float
+    last: bool
+
+
 def section(arrays: Arrays, prefix: str) -> Arrays:
     """The arrays whose names start with `prefix`, without it."""
     return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
@@ -105,8 +125,8 @@ class TrialLearner(Protocol):
 
     def learn(self, trial: Trial) -> None: ...
 
-    def prepare(self, plan: Matrix, stiffness: float, last: bool) -> Matrix:
-        """Feedforward for a cycle; it may run on past the plan. `last`: no other will follow."""
+    def prepare(self, outset: Outset) -> Matrix:
+        """The feedforward for a cycle. It may run on past the plan."""
         ...
 
     def knowledge(self) -> Knowledge: ...

@@ -14,7 +14,9 @@ from supple.learning.springs import FORMS
 
 _BAND_HZ = 5.0  # both sides of the model are compared below this
 _MOST_ROWS = 1800
-_RIDGE = 1e-5
+_RIDGE = 2e-4
+_GAIN = 0.04
+_PRIOR = 0.05
 _MODE = 1
 _LEAD = 1.0
 _ROBUST = 0.05
@@ -27,8 +29,9 @@ _MARGIN = 0.97  # a spring is taken for linear unless another form leaves less m
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Measured `positions` and applied `set_points` (rows, joints), with a weight for each row."""
+    """What was wanted, measured and applied, each (rows, joints), and a weight for each row."""
 
+    goals: Matrix
     positions: Matrix
     set_points: Matrix
     weights: Vector
@@ -53,7 +56,10 @@ class _Data:
         self.stiffnesses = np.array([settings.mean(), settings.min(), settings.max()])
         self.change = relative_stiffness(settings, self.stiffnesses[0])
         motion = np.hstack([with_rates(r.positions, period) for r in records])
-        self.basis = basis = LoadBasis.around(motion[:, self.rows], ranges)
+        # The basis must also cover where the arm is meant to go, and has not yet been.
+        meant = np.hstack([with_rates(r.goals, period) for r in records])
+        both = np.hstack([motion[:, self.rows], meant[:, self.rows]])
+        self.basis = basis = LoadBasis.around(both, ranges)
         features = basis.features(motion, basis.postures(self.positions))
         self.features, self.feature_rates = self.sample(features)
 
@@ -78,7 +84,7 @@ class _JointFit:
 
     def best(self, former: Drive | None) -> Drive:
         period = self._data.period
-        plain = Drive(0, 1 / self._bend, 0.02 + period / 2, 0.01, 1.0, 0.0, _STIFFENING)
+        plain = Drive(0, 1 / self._bend, 0.02 + period / 2, 0.005, 1.0, 0.0, _STIFFENING)
         quick, plain = plain, self._polished(plain)
         guesses = [
             timing._replace(form=form, hardness=hardness / self._bend)
@@ -116,40 +122,41 @@ class _JointFit:
         rate = force_rate - data.feature_rates @ weights
         return weights, share * (force - data.features @ weights + drive.lag * rate) / drive.gain
 
-    def _misfit(self, drive: Drive) -> float:
-        return float(np.linalg.norm(self.solve(drive)[1]))
-
-    def _polished(self, drive: Drive) -> Drive:
-        period, bend = self._data.period, self._bend
-        # For each free member: its bounds, its unit, and the value that a weak prior pulls it to.
+    def _free(self, drive: Drive) -> tuple[list[str], Matrix]:
+        """The members to search, and (4, members): bounds, a weak prior's mean, and its width."""
+        period, bend, size = self._data.period, self._bend, self._size
         free = {
-            "lag": (period / 5, 0.3 + 2 * period, 0.03 + period, 0.02),
-            "delay": (0.0, 0.2 + 3 * period, 0.03 + period, 0.0),
+            "lag": (period / 5, 0.3 + 2 * period, 0.02, 0.01 + period / 2),
+            "delay": (-period / 2, 0.2 + 3 * period, 0.005, 0.01 + period / 2),
         }
         if drive.form:  # the load takes up the gain and the offset of a linear spring
-            free["hardness"] = (0.2 / bend, 30 / bend, 10 / bend, drive.hardness)
-            free["gain"] = (0.25, 4.0, 0.1, 1.0)
-            free["offset"] = (-self._size, self._size, 0.1 * self._size, 0.0)
+            free["hardness"] = (0.2 / bend, 30 / bend, 2 / bend, 5 / bend)
+            free["gain"] = (0.25, 4.0, 1.0, _GAIN)
+            free["offset"] = (-size, size, 0.0, _GAIN * size)
         if np.ptp(self._data.change) > 0.02:
-            free["stiffening"] = (-2.0, 10.0, 2.0, _STIFFENING)
-        low, high, unit, prior = np.array(list(free.values())).T
-        start = np.clip(
-            [getattr(drive, name) for name in free], low + unit / 100, high - unit / 100
-        )
-        misfit = self._misfit(drive) + 1e-12 * self._size
+            free["stiffening"] = (-2.0, 10.0, _STIFFENING, 2.0)
+        return list(free), np.array(list(free.values())).T
+
+    def _misfit(self, drive: Drive) -> float:
+        names, (_, _, prior, width) = self._free(drive)
+        pull = _PRIOR * ([getattr(drive, name) for name in names] - prior) / width
+        return float(np.linalg.norm(self.solve(drive)[1]) * np.sqrt(1 + pull @ pull))
+
+    def _polished(self, drive: Drive) -> Drive:
+        names, (low, high, prior, width) = self._free(drive)
+        start = np.clip([getattr(drive, name) for name in names], low + width / 99, high - width / 99)
+        # The search's first step is as long as its starting point, which is therefore not zero.
+        origin, misfit = start - 2 * width, self._misfit(drive) + 1e-12 * self._size
 
         def made(steps: Vector) -> Drive:
-            return drive._replace(**dict(zip(free, start + unit * (steps - 1), strict=True)))
+            return drive._replace(**dict(zip(names, origin + width * steps, strict=True)))
 
         def residuals(steps: Vector) -> Vector:
-            pull = (start - prior) / unit + steps - 1
-            return np.append(self.solve(made(steps))[1] / misfit, 0.05 * pull)
+            pull = _PRIOR * (steps + (origin - prior) / width)
+            return np.append(self.solve(made(steps))[1] / misfit, pull)
 
-        bounds = 1 + (low - start) / unit, 1 + (high - start) / unit
-        steps = np.ones(len(free))
-        found = least_squares(
-            residuals, steps, bounds=bounds, ftol=0.02, diff_step=1e-4, max_nfev=8
-        )
+        bounds, steps = (np.array([low, high]) - origin) / width, np.full(len(names), 2.0)
+        found = least_squares(residuals, steps, bounds=bounds, ftol=0.02, max_nfev=8)
         return made(found.x)
 
 

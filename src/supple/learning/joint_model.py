@@ -42,18 +42,23 @@ class Drive(NamedTuple):
     def spring(self) -> Spring:
         return Spring(int(self.form), self.hardness)
 
+    def sampled(self, period: float) -> tuple[float, float]:
+        """The share of its error that the motor keeps over a period, and its dead time in periods."""
+        # A filter that takes the present row at once is half a period early.
+        return np.exp(-period / self.lag), self.delay / period + 0.5
+
     def motor(self, set_points: Vector, center: float, period: float) -> Vector:
         """Where the spring's near end is after each row, having been at rest before the first."""
-        rows, keep = np.arange(len(set_points)), np.exp(-period / self.lag)
-        late = np.interp(rows - self.delay / period, rows, set_points - set_points[0])
+        rows, (keep, delay) = np.arange(len(set_points)), self.sampled(period)
+        late = np.interp(rows - delay, rows, set_points - set_points[0])
         followed = set_points[0] + lfilter([1 - keep], [1, -keep], late)
         return center + self.offset + self.gain * (followed - center)
 
     def set_points(self, motor: Vector, center: float, period: float) -> Vector:
         """The inverse of `motor`."""
-        rows, keep = np.arange(len(motor)), np.exp(-period / self.lag)
+        rows, (keep, delay) = np.arange(len(motor)), self.sampled(period)
         late = motor + keep / (1 - keep) * np.diff(motor, prepend=motor[0])
-        early = np.interp(rows + self.delay / period, rows, late)
+        early = np.interp(rows + delay, rows, late)
         return center + (early - center - self.offset) / self.gain
 
 

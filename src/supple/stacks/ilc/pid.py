@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from supple.arm import Matrix, Vector
 from supple.control.feedback import Gains
-from supple.control.trial import Knowledge, Trial
+from supple.control.trial import Knowledge, Outset, Trial
 from supple.parameters import param
 from supple.run.part import Job, Learned
 from supple.run.settings import Section
@@ -32,8 +32,8 @@ class _Reference:
     def learn(self, trial: Trial) -> None:
         pass
 
-    def prepare(self, plan: Matrix, stiffness: float, last: bool) -> Matrix:
-        return plan
+    def prepare(self, outset: Outset) -> Matrix:
+        return outset.plan
 
     def knowledge(self) -> Knowledge:
         return Knowledge(Gains(self._params.kp, self._params.kd, integral=self._params.ki))
