@@ -10,6 +10,7 @@ from supple.arm import Vector
 _MARK = 0.025  # travel of the set point between two looks at the joint
 _MARKS = 6  # looks in a stall
 _STALLED = 0.1  # the joint's travel over the set point's, and its speed over that before
+_RUN_IN = 0.015  # the joint's least travel in the two looks before a stall
 _STALL_SECONDS = 0.3  # a swinging joint also stands still, but not for this long
 _BEHIND = 0.03  # by which the error must grow in a stall, and by which a freed joint moves on
 
@@ -80,9 +81,9 @@ class ContactGuard:
             return
         before, contact, side = marks[stall - 2], marks[stall], np.sign(travel)
         wander = np.ptp([mark.position for mark in marks[stall:]])
-        arrival = side * (contact.position - before.position) / (contact.time - before.time)
-        pushing = side * (now.set_point - contact.set_point) / (now.time - contact.time)
-        abrupt = arrival > max(wander / (now.time - contact.time) / _STALLED, 0.2 * pushing)
+        run_in = side * (contact.position - before.position)
+        slowing = wander / (now.time - contact.time) * (contact.time - before.time)
+        abrupt = run_in > max(slowing / _STALLED, wander, _RUN_IN * extent)
         behind = side * (now.goal - max(contact.goal, now.position, key=lambda x: side * x))
         if abrupt and wander < _STALLED * _MARKS * _MARK * extent and behind > _BEHIND * extent:
             self.blocked[joint] = side

@@ -149,7 +149,9 @@ class Follower:
         plan, was_live = segment.plan, self._live
         if len(self._plan):
             present = self._due()
-            self._past = self._window(self._row - self._context, self._row)
+            past = self._window(self._row - self._context, self._row)
+            # A plan may begin away from the former one, and the map must not see that as a leap.
+            self._past = past + plan[0] - (2 * past[-1] - past[-2])
         else:
             present = self._nominal.set_point(tick.applied)
             self._past = held(plan[:1], self._context)

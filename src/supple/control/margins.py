@@ -51,14 +51,15 @@ def safe_gains(
     back, quick = np.exp(-s * tick), smoothing(RATE_FILTER_HZ, tick)
     rate = (1 - back) / tick * quick / (1 - (1 - quick) * back)
     most = share * PAPER_FEEDBACK.position / max(gain.max() - 0.1, 1.0)
-    # Where gravity leaves a joint little stiffness or none, feedback must not take more away.
-    firm = np.linalg.eigvals(np.eye(len(lag)) + weight).real.min() > 0.6
+    # Gain on position also counters dry friction, and matters most where gravity tips a joint.
+    liking = 0.35 if np.linalg.eigvals(np.eye(len(lag)) + weight).real.min() > 0.6 else 2.5
     chosen, least = Gains(), np.inf
-    for position, speed in most * _CHOICES[firm | (_CHOICES[:, 0] >= 0)]:
+    for position, speed in most * _CHOICES:
         loop = arm * back * (position + speed * rate)
         opposed = np.abs(np.angle(-loop)) < _PHASE_DOUBT
         # How much the arm answers to errors of the feedforward, which are mostly slow.
         answer = np.sum(np.abs(arm / (1 + loop)) ** 2 * np.abs(s) / (1 + np.abs(s / _BAND) ** 2))
+        answer *= np.exp(-liking * position / PAPER_FEEDBACK.position)
         if answer < least and not np.any(opposed & (np.abs(loop) > _LARGEST_LOOP_GAIN)):
             chosen, least = Gains(float(position), float(speed)), answer
     return chosen

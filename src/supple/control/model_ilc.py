@@ -81,6 +81,7 @@ class ModelIlc:
             # The error at an obstacle is not one to correct, so only the model may learn.
             if self._best is None and self._trials < _FITS:
                 self._fit(trial)
+            self._misses += self._best is not None and not self._repeating
             self._check = True
             return
         if self._best is None:

@@ -10,7 +10,7 @@ from supple.arm import Matrix, Vector
 from supple.control.feedback import RATE_FILTER_HZ
 from supple.learning.joint_model import JointModel
 
-_STEPS = 4
+_DAMPINGS = 0.0, 0.01, 0.03, 0.1  # the price of each step itself, so that they end small
 _SMOOTHNESS = 2e-8  # s^4, the price of the feedforward's acceleration against the error
 _OUT_OF_RANGE = 10.0  # the price of a feedforward beyond its bounds
 
@@ -74,7 +74,7 @@ def refine(model: JointModel, problem: Problem, bounds: tuple[Vector, Vector]) -
     rough = _SMOOTHNESS * (acceleration.T @ acceleration)
     care, caution = np.repeat(problem.care, joints), np.repeat(problem.caution, joints)
     positions, feedforward = problem.positions, problem.feedforward
-    for step in range(_STEPS):
+    for damping in _DAMPINGS:
         set_points = feedforward + feedback @ (problem.goal - positions)
         bend = model.motors(set_points, period) - positions
         force, slope = model.springs("force", bend), model.springs("slope", bend)
@@ -86,7 +86,7 @@ def refine(model: JointModel, problem: Problem, bounds: tuple[Vector, Vector]) -
         # For a shift of the motion, the feedforward changes by `mend + response @ shift`.
         response, mend = rigid + unlag @ bending, unlag @ lack.ravel()
         beyond = (feedforward - np.clip(feedforward, *bounds)).ravel()
-        price = sparse.diags(caution + _OUT_OF_RANGE * (beyond != 0)) + rough
+        price = sparse.diags(caution + damping + _OUT_OF_RANGE * (beyond != 0)) + rough
         pull = caution * (feedforward - problem.feedforward).ravel() + _OUT_OF_RANGE * beyond
         pull += rough @ feedforward.ravel() + price @ mend
         normal = (sparse.diags(care) + response.T @ price @ response).tocsc()
@@ -94,7 +94,7 @@ def refine(model: JointModel, problem: Problem, bounds: tuple[Vector, Vector]) -
         factor = splu(normal, "NATURAL", diag_pivot_thresh=0.0)
         shift = factor.solve(care * (problem.target - positions).ravel() - response.T @ pull)
         change = mend + response @ shift
-        if step < _STEPS - 1:
+        if damping < _DAMPINGS[-1]:
             # A hardening spring needs less than the linear step says.
             linear = lack + (bending @ shift).reshape(shape)
             exact = model.springs("deflection", force + slope * linear) - bend

@@ -15,12 +15,8 @@ from supple.learning.springs import FORMS
 _BAND_HZ = 5.0  # both sides of the model are compared below this
 _MOST_ROWS = 1800
 _RIDGE = 2e-4
-_GAIN = 0.04
-_PRIOR = 0.05
-_MODE = 1
-_LEAD = 1.0
-_ROBUST = 0.05
-_MEDIAN = 2.0
+_PRIOR = 0.05  # share by which the misfit must fall to move a drive's member by its prior's width
+_OUTLIER = 0.05  # of the largest deflection; larger residuals count linearly
 _EDGE_SECONDS = 0.25  # filters and the motor's lag spoil this much at each end of a record
 _STIFFENING = 2.5  # assumed until the data holds two stiffness settings
 _HARDNESSES = 1.5, 4.5  # tried for each form, in one over the largest deflection
@@ -61,15 +57,11 @@ class _Data:
         both = np.hstack([motion[:, self.rows], meant[:, self.rows]])
         self.basis = basis = LoadBasis.around(both, ranges)
         features = basis.features(motion, basis.postures(self.positions))
-        self.features, self.feature_rates = self.sample(features)
+        self.features = self.sample(features)
 
-    def firm(self, drive: Drive) -> Vector:
-        return np.exp(drive.stiffening * self.change[self.rows])
-
-    def sample(self, values: Matrix) -> tuple[Matrix, Matrix]:
-        """The filtered values at the compared rows, and their rates."""
-        smooth = sosfiltfilt(self._filter, values, axis=0, padlen=0)
-        return smooth[self.rows], (smooth[self.rows + 1] - smooth[self.rows - 1]) / 2 / self.period
+    def sample(self, values: Matrix) -> Matrix:
+        """Filter, and keep the compared rows."""
+        return sosfiltfilt(self._filter, values, axis=0, padlen=0)[self.rows]
 
 
 class _JointFit:
@@ -100,27 +92,20 @@ class _JointFit:
 
     def solve(self, drive: Drive) -> tuple[Vector, Vector]:
         """The load's weights, and the residuals as errors of the set point."""
-        data = self._data
+        data, spring = self._data, drive.spring
         bend = drive.motor(self._set_points, self._center, data.period) - self._positions
         firmness = np.exp(drive.stiffening * data.change)
-        sides = firmness * [drive.spring.force(bend), drive.spring.slope(bend)]
-        (force, slope), (force_rate, _) = (side.T for side in data.sample(sides.T))
+        force, slope = data.sample((firmness * [spring.force(bend), spring.slope(bend)]).T).T
         # An error of force matters less where the spring is stiff.
-        slope = np.abs(slope)
-        share = data.weights / np.hypot(slope, _MEDIAN * np.median(slope))
+        share = data.weights / np.hypot(slope, 2 * np.median(slope))
         design = data.features * share[:, None]
         gram = design.T @ design + _RIDGE * (share @ share) * np.eye(design.shape[1])
         weights = np.linalg.solve(gram, design.T @ (force * share))
-        if _MODE:
-            miss = drive.spring.deflection(force / data.firm(drive)) - drive.spring.deflection(
-                data.features @ weights / data.firm(drive)
-            )
-            miss = miss + _LEAD * drive.lag * np.gradient(miss, data.rows * data.period)
-            miss = miss / drive.gain
-            return weights, data.weights * miss / (1 + (miss / (_ROBUST * self._bend)) ** 2) ** 0.25
-        # A long lag would hide the residual, so it is taken back through the lag.
-        rate = force_rate - data.feature_rates @ weights
-        return weights, share * (force - data.features @ weights + drive.lag * rate) / drive.gain
+        # Forms can be compared only by deflections. A long lag would hide those, so it is undone.
+        real, fitted = spring.deflection([force, data.features @ weights] / firmness[data.rows])
+        miss = real - fitted + drive.lag * np.gradient(real - fitted, data.rows * data.period)
+        miss /= drive.gain
+        return weights, data.weights * miss / (1 + (miss / (_OUTLIER * self._bend)) ** 2) ** 0.25
 
     def _free(self, drive: Drive) -> tuple[list[str], Matrix]:
         """The members to search, and (4, members): bounds, a weak prior's mean, and its width."""
@@ -131,8 +116,8 @@ class _JointFit:
         }
         if drive.form:  # the load takes up the gain and the offset of a linear spring
             free["hardness"] = (0.2 / bend, 30 / bend, 2 / bend, 5 / bend)
-            free["gain"] = (0.25, 4.0, 1.0, _GAIN)
-            free["offset"] = (-size, size, 0.0, _GAIN * size)
+            free["gain"] = (0.25, 4.0, 1.0, 0.04)
+            free["offset"] = (-size, size, 0.0, 0.04 * size)
         if np.ptp(self._data.change) > 0.02:
             free["stiffening"] = (-2.0, 10.0, _STIFFENING, 2.0)
         return list(free), np.array(list(free.values())).T
@@ -144,7 +129,9 @@ class _JointFit:
 
     def _polished(self, drive: Drive) -> Drive:
         names, (low, high, prior, width) = self._free(drive)
-        start = np.clip([getattr(drive, name) for name in names], low + width / 99, high - width / 99)
+        start = np.clip(
+            [getattr(drive, name) for name in names], low + width / 99, high - width / 99
+        )
         # The search's first step is as long as its starting point, which is therefore not zero.
         origin, misfit = start - 2 * width, self._misfit(drive) + 1e-12 * self._size
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from supple.arm import Matrix, Vector
 
 _LANDMARKS = 60
-_LENGTH = 1.0  # of the kernel over postures, in sizes of the motion
+_LENGTH = 0.7  # of the kernel over postures, in sizes of the motion
 _VARYING = 0.3  # prior size of what depends on posture, against what does not
 _RUBBING = 0.1  # dry friction is smoothed below this share of the usual speed
 
@@ -30,6 +30,7 @@ class LoadBasis:
 
     Attributes:
         center, size: (joints,), the middle and the extent of the postures seen.
+        ranges: (joints,), the span of the joints' set points, which makes their units comparable.
         usual: RMS speed and acceleration, in sizes per s and per s^2.
         fastest: the largest speed and acceleration, in those RMS values.
         landmarks: (points, joints), scaled postures that cover the data.
@@ -38,6 +39,7 @@ class LoadBasis:
 
     center: Vector
     size: Vector
+    ranges: Vector
     usual: Vector
     fastest: Vector
     landmarks: Matrix
@@ -45,7 +47,7 @@ class LoadBasis:
 
     @classmethod
     def around(cls, motion: Matrix, ranges: Vector) -> "LoadBasis":
-        """Fit to samples of a motion. `ranges` (joints,) makes the joints' units comparable."""
+        """Fit to samples of a motion."""
         positions = motion[0]
         size = max((np.ptp(positions, axis=0) / ranges).max(), 1e-3) * ranges
         center = (positions.max(axis=0) + positions.min(axis=0)) / 2
@@ -61,7 +63,7 @@ class LoadBasis:
         mixing = (vectors / np.sqrt(np.maximum(values, 1e-6)))[:, ::-1]
         functions = min(6 * len(size), 30)
         fastest = np.maximum(norms.max(axis=1) / usual, 1.0)
-        return cls(center, size, usual, fastest, landmarks, mixing[:, :functions])
+        return cls(center, size, ranges, usual, fastest, landmarks, mixing[:, :functions])
 
     def postures(self, positions: Matrix) -> Matrix:
         """The functions of posture (rows, functions)."""
