@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,21 +51,33 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Learned]]:
                 nodes.setdefault(node, {})[name] = file[key]
     except OSError as error:
         raise InputError(f"cannot read the model {path}: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # damage surfaces from zipfile, zlib, NumPy and json, in many types
         raise InputError(f"{path} is not a supple model, or is damaged") from error
     return header, nodes
 
 
 def load_model(path: Path, expected: Mapping[str, Any]) -> dict[str, Learned]:
     """Return each node's arrays, if the model has the `expected` identity."""
-    header, nodes = read_model(path)
+    header, nodes = read_model(path / "model.npz" if path.is_dir() else path)
     for key, value in expected.items():
         if header.get(key) != value:
+            then, now = _difference(header.get(key), value)
             raise InputError(
-                f"the model {path} was learned with {key} {header.get(key)}, "
-                f"but this run has {key} {value}"
+                f"the model {path} was learned with {key} {then}, but this run has {key} {now}"
             )
     return nodes
+
+
+def _difference(one: object, other: object) -> tuple[object, object]:
+    """Two values, or of two long lists only what tells them apart."""
+    if not (isinstance(one, list) and isinstance(other, list)) or len(one + other) <= 8:
+        return one, other
+    if len(one) != len(other):
+        return f"numbering {len(one)}", f"numbering {len(other)}"
+    at = next(index for index, item in enumerate(one) if item != other[index])
+    return f"[{at}] = {one[at]}", f"[{at}] = {other[at]}"
 
 
 def save_model(path: Path, of: Mapping[str, Any], node: str, learned: Learned) -> None:
@@ -78,6 +89,10 @@ def save_model(path: Path, of: Mapping[str, Any], node: str, learned: Learned) -
             arrays: dict[str, Any] = {
                 f"{owner}/{name}": array for owner in nodes for name, array in nodes[owner].items()
             }
+            if sum(np.asarray(array).nbytes + 256 for array in arrays.values()) > MAX_BYTES - 2**16:
+                raise SuppleError(
+                    f"the model would be over the limit of {MAX_BYTES >> 30} GiB, and is not saved"
+                )
             arrays[_HEADER] = json.dumps({"format": FORMAT, "version": __version__, **of})
             try:
                 with draft.open("wb") as file:
