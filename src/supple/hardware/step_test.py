@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
+from scipy.signal import detrend, lfilter
 
 from supple.arm import ArmSpec, Matrix, Vector
 from supple.curve import reach
@@ -12,7 +12,7 @@ from supple.signals import Tick
 
 _RISE = 0.2  # s
 _SUBSTEPS = 4
-_NOISE_MULTIPLE, _SHARE_OF_STRONGEST = 3.0, 0.25
+_NOISE_MULTIPLE, _SHARE_OF_OTHERS, _SHARE_OF_STRONGEST = 3.0, 0.02, 0.25
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,13 @@ class StepTest:
         gain, dead_time, lag, change = np.transpose(fits, (1, 0, 2))
         clarity = np.abs(change) / np.maximum(noise, 1e-12)
         answers = clarity > _NOISE_MULTIPLE
-        if own:  # a neighbour's pull is no answer
-            answers[:, own] &= (
-                np.abs(gain[:, own]) > _SHARE_OF_STRONGEST * np.abs(gain[:, own]).max()
-            )
+        # The tail of another actuator's step is no answer, and nor is a neighbour's pull.
+        answers &= np.abs(change) > _SHARE_OF_OTHERS * np.abs(change).max(axis=0)
+        strength = np.abs(change[:, own]) / (spec.high - spec.low)[:, None]
+        answers[:, own] &= strength > _SHARE_OF_STRONGEST * strength.max(initial=0)
         found = []
         for i, name in enumerate(spec.actuators):
-            best = own[int(np.abs(gain[i, own]).argmax())] if own else int(clarity[i].argmax())
+            best = own[int(strength[i].argmax())] if own else int((clarity * answers)[i].argmax())
             best = own[i] if own and answers[i, own[i]] else best
             drives = spec.actuators[own.index(best)] if own and answers[i, best] else ""
             problem = "" if answers[i, best] else "dead"
@@ -140,14 +140,11 @@ def _fit(command: Vector, values: Matrix, period: float) -> Matrix:
         lagged = np.append(0.0, lfilter([1 - keep], [1, -keep], fine))
         ends = _SUBSTEPS * np.arange(1, len(command) + 1)
         shape[:] = lagged[np.maximum(ends - delays[:, None], 0)]
-    flat = shapes.reshape(-1, len(command))
-    flat = flat - flat.mean(axis=1, keepdims=True)
-    power, overlap = (
-        np.maximum((flat**2).sum(axis=1), 1e-300),
-        flat @ (values - values.mean(axis=0)),
-    )
+    responses = shapes.reshape(-1, len(command))
+    flat = detrend(responses)  # the arm may still be drifting back from the step before
+    power, overlap = np.maximum((flat**2).sum(axis=1), 1e-300), flat @ values
     best = (overlap**2 / power[:, None]).argmax(axis=0)
     gain = overlap[best, np.arange(values.shape[1])] / power[best]
     lag_at, delay_at = np.divmod(best, len(delays))
-    change = gain * np.ptp(flat[best], axis=1) * np.sign(command.sum())
+    change = gain * np.ptp(responses[best], axis=1) * np.sign(command.sum())
     return np.array([gain, delays[delay_at] * step, lags[lag_at], change])
