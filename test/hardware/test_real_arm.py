@@ -1,0 +1,157 @@
+"""Real processes on the wall clock. Timeouts are long, so that a busy machine is no fault."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from real_arms import LIMITS
+from ros_rig import Observer, finish, start, wait_until, write_parameters
+
+from supple.bench.desk import child
+from supple.bench.desk.campaign import Campaign
+from supple.bench.desk.desk import Desk
+from supple.hardware.assembly import build_bridge, load_hardware
+from supple.hardware.params import BRIDGE, QBMOVE
+from supple.resources import share
+from supple.run.paths import SHAPE
+from supple.run.settings import RUN
+from supple.run.simulator import GATE
+from supple.signals import Command
+
+PATIENT = "period: 0.02\n    sensor_timeout: 3\n    gate.command_timeout: 3"
+pytestmark = pytest.mark.usefixtures("ros_domain")
+
+
+def run_through(desk, **run):
+    desk.start_run(**run)
+    desk.enable()
+    while desk.running():
+        desk.call("enable")  # again, if the machine has stalled
+        time.sleep(0.3)
+    desk.end(desk.controllers, 60)
+    return json.loads((desk.out / "summary.json").read_text())
+
+
+def test_muscles_learn_through_modbus_and_images_and_faults_stop_them(tmp_path):
+    with Desk(load_hardware("", emulate=True).but(SHAPE, size=0.05), tmp_path) as desk:
+        desk.start_arm()
+        assert not desk.call("enable", 60)[0]  # there is no controller yet
+        assert not desk.ask("emulator", child.take_events)
+        summary = run_through(desk, babble_seconds=4, laps=0)
+        assert (summary["outcome"], summary["arm"]) == ("done", "my_muscle_arm")
+        assert desk.running(["bridge"])
+        assert desk.ask("emulator", child.setpoints).any()  # it holds the arm after the run
+        campaign = Campaign(desk, desk.out / "model.npz", np.random.default_rng(0))
+        faults = {fault.name: fault for fault in campaign.faults()}
+        for name in ("second publisher", "NaN command", "occluded", "overpressure"):
+            result = campaign.strike(faults[name])
+            assert not [charge for charge in result.unsafe if "periods late" not in charge]
+            assert result.stop_periods < np.inf
+            assert not result.model_lost
+
+
+def test_an_obstacle_stops_the_qbmoves_by_their_current(qbmove_bus):
+    device, params = qbmove_bus()
+    settings = load_hardware(share() / "config/hardware/qbmove.yaml").but(GATE, command_timeout=5)
+    settings = settings.but(QBMOVE, **vars(params) | {"max_current": [0.3], "max_deflection": [2]})
+    bridge = build_bridge(settings.but(BRIDGE, sensor_timeout=5))
+    device.fault = "blocked"
+    bridge.sense()
+    assert bridge.enable() == ""
+
+    def push():
+        bridge.offer(Command(bridge.sense().index, np.array([1.5, 0.0])))
+        bridge.act()
+        return bridge.gate.fault
+
+    assert "shoulder_current" in wait_until(push)
+    bridge.close()
+    assert device.setpoints().reshape(2, 2).mean(axis=0)[0] < 1.5
+
+
+def test_check_names_a_dead_joint_and_writes_a_file_that_loads(tmp_path):
+    file = tmp_path / "arm.yaml"
+    file.write_text(
+        (share() / "config/hardware/qbmove.yaml").read_text().replace("period: 0.01", PATIENT)
+        + "emulator: {ros__parameters: {body: qbmove2_small, dead: [elbow]}}\n"
+    )
+    process = start("supple", "check", file, "--emulate", "--enable", "--dwell", 0.4, cwd=tmp_path)
+    output = finish(process)
+    rows = {line.split()[0]: line.split() for line in output.splitlines()}
+    assert (rows["shoulder"][1:3], rows["shoulder"][-1]) == (["shoulder", "+"], "ok"), output
+    assert (rows["elbow"][-1], process.returncode) == ("DEAD", 1)
+    assert load_hardware(tmp_path / "arm_checked.yaml").run.arm == "qbmove"
+
+
+def test_the_example_driver_is_moved_only_between_enable_and_its_own_end(tmp_path):
+    from sensor_msgs.msg import JointState
+
+    folder = share() / "examples/ros_driver"
+    settings = load_hardware(folder / "trunk.yaml").but(GATE, command_timeout=3, marker_timeout=9)
+    driver = subprocess.Popen([sys.executable, folder / "driver.py"])
+    try:
+        with Desk(settings.but(BRIDGE, sensor_timeout=1), tmp_path) as desk:
+            commands = []
+            desk.node.create_subscription(JointState, "/trunk/command", commands.append, 1000)
+            desk.start_arm()
+            desk.start_run()
+            desk.until((desk.out / "trace.csv").exists, "the recorder")
+            assert not commands
+            desk.enable()
+            desk.until(lambda: commands and min(commands[-1].effort) > 60, "the warm-up")
+            driver.send_signal(signal.SIGKILL)
+            desk.until(lambda: "/trunk/state" in desk.fault, "the stop")
+            sent = len(commands)
+            assert not desk.call("enable")[0]
+            assert len(commands) == sent
+    finally:
+        driver.kill()
+        driver.wait()
+    assert np.abs(np.diff([[0] * 3, *(c.effort for c in commands)], axis=0)).max() <= 20 + 1e-9
+
+
+def test_a_users_class_obeys_anyones_stamped_commands_and_a_signal_closes_it(tmp_path, monkeypatch):
+    from sensor_msgs.msg import JointState
+    from std_srvs.srv import Trigger
+
+    monkeypatch.setenv("PISTONS_LOG", str(log := tmp_path / "log"))
+    patient = {"gate.command_timeout": 5, "sensor_timeout": 5, "ease_seconds": 0}
+    file = tmp_path / "arm.yaml"
+    write_parameters(file, arm="real_arms:Pistons", start="low", **LIMITS, **patient)
+    bridge = start("supple.ros", "bridge", "--params-file", file)
+    with Observer("robot") as observer:
+        publisher = observer.node.create_publisher(JointState, "command", 10)
+
+        def answer(tick):
+            command = JointState(name=["b", "a"], position=[7.0, 0.3])
+            command.header.stamp = tick.header.stamp
+            publisher.publish(command)
+
+        try:
+            observer.node.create_subscription(JointState, "sensors", answer, 10)
+            observer.until(publisher.get_subscription_count)
+            assert not log.exists()
+            observer.until(lambda: observer.call(Trigger, "enable").success)
+            observer.until(lambda: log.exists() and log.read_text().endswith("0.3 1.0\n"))
+        finally:
+            bridge.terminate()
+            output = finish(bridge)
+    assert bridge.returncode == 0, output
+    assert np.abs(np.diff(np.loadtxt(log), axis=0, prepend=0)).max() <= 0.1 + 1e-9
+
+
+def test_the_diverging_ilc_gains_are_refused_on_a_real_arm(tmp_path):
+    from supple.stacks.ilc.paper import PAPER
+
+    settings = load_hardware("", emulate=True, arm="qbmove").but(PAPER, as_printed=True)
+    with Desk(settings.but(RUN, method="paper").but(BRIDGE, sensor_timeout=5), tmp_path) as desk:
+        desk.start_arm()
+        desk.start_run()
+        desk.until(lambda: not desk.running(["ilc"]), "the refusal")
+        assert "as_printed" in (tmp_path / "ilc.log").read_text()
+        assert not desk.call("enable")[0]
+        assert not desk.ask("emulator", child.take_events)
