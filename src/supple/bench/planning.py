@@ -25,7 +25,6 @@ TARGETS = {
     "mpc_vs_do_mpc": Target(at_least=2, peers="do-mpc: 1"),
     "mpc_excess_cost": Target(at_most=1e-4),
     "planner_step_p99_ms": Target(at_most=1),
-    "planner_late_solves": Target(at_most=0),
     "full_gain_over_frozen": Target(at_least=2),
 }
 

@@ -1,13 +1,16 @@
 """The output function h(q) of Angelini et al. (2020), eq. 8, as a CasADi expression."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import casadi as ca
 import numpy as np
 
 from supple.arm import AXES, Matrix
 from supple.errors import InputError, unknown
-from supple.kinematics import Skeleton
+
+if TYPE_CHECKING:
+    from supple.kinematics import Skeleton
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class TaskSpace:
         return cls(names, ca.Function("direct", [position], [position]), size, size)
 
     @classmethod
-    def of_hand(cls, skeleton: Skeleton, joints: tuple[str, ...], hand: str = "") -> "TaskSpace":
+    def of_hand(cls, skeleton: "Skeleton", joints: tuple[str, ...], hand: str = "") -> "TaskSpace":
         """The hand's position in m from the angles of `joints`; by default the last link's."""
         if hand and hand not in skeleton.links:
             raise InputError(f"the arm's hand: {unknown('link', hand, skeleton.links)}")

@@ -17,7 +17,6 @@ from supple.path_checks import check_limits
 from supple.run.part import Job
 from supple.run.path_file import read_path
 from supple.run.settings import Section
-from supple.urdf import parse_urdf
 
 _REAL_ARM_SPEED = 0.5  # of the default speed limit
 _USUAL_SIZES = {"rad": 0.3, "m": 0.05}
@@ -111,6 +110,8 @@ class Brief:
 
     def _hand(self) -> TaskSpace | None:
         """An arm whose URDF does not fit its outputs can still follow paths."""
+        from supple.urdf import parse_urdf  # every node reads these parameters; numba is slow
+
         spec = self.spec
         skeleton = parse_urdf(spec.urdf, f"the URDF of {spec.name}")
         if strays := [name for name in spec.outputs if name not in skeleton.joints]:
