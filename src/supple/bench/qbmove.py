@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from supple.arm import Matrix
+from supple.bench.other_arms import OTHER_ARMS, wavy_path
 from supple.bench.rig import Rig
 from supple.control.spline import Knot, sample_spline
 from supple.run.arms import describe
 from supple.run.parameter_file import load_settings
-from supple.run.settings import Section
+from supple.run.settings import Section, Settings
 from supple.sim import qbmove_arm
+
+Changes = Mapping[Section[Any], dict[str, Any]]
 
 PERIOD, SEGMENT_TICKS = 0.01, 50
 SOFT, MEDIUM, STIFF = 0.30, 0.45, 0.60  # presets, rad
@@ -37,17 +40,32 @@ PLANTS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def rig(
-    plant: str, method: str, seed: int, changes: Mapping[Section[Any], dict[str, Any]] | None = None
-) -> Rig:
+def rig(plant: str, method: str, seed: int, changes: Changes | None = None) -> Rig:
     """One of `PLANTS` under a method, with `changes` to the parameters of some sections."""
     name, keys = PLANTS[plant]
-    settings = load_settings("", arm=name, method=method, seed=seed)
-    for section, values in (changes or {}).items():
-        settings = settings.but(section, **values)
+    settings = _settings(name, method, seed, changes)
     file, path = describe(name)
     file = {key: value for key, value in file.items() if key not in ("kind", "stack")}
     return Rig(settings, qbmove_arm.build(file | keys, path, settings, 1))
+
+
+def rig_and_path(
+    plant: str, method: str, seed: int, changes: Changes | None = None
+) -> tuple[Rig, Matrix]:
+    """One of `PLANTS` or `OTHER_ARMS`, and this seed's 5 s path for it."""
+    rng = np.random.default_rng(seed)
+    if plant in PLANTS:
+        return rig(plant, method, seed, changes), random_path(rng)
+    arm = OTHER_ARMS[plant](seed)
+    name = f"{type(arm).__module__}:{type(arm).__name__}"
+    return Rig(_settings(name, method, seed, changes), arm), wavy_path(rng, arm)
+
+
+def _settings(arm: str, method: str, seed: int, changes: Changes | None) -> Settings:
+    settings = load_settings("", arm=arm, stack="ilc", method=method, seed=seed)
+    for section, values in (changes or {}).items():
+        settings = settings.but(section, **values)
+    return settings
 
 
 def through(knots: Matrix, ticks: int = SEGMENT_TICKS) -> Matrix:

@@ -9,6 +9,7 @@ import numpy as np
 
 from supple.arm import Matrix
 from supple.control.schedule import TrialSchedule
+from supple.control.task_space import TaskSpace
 from supple.run.arms import build_arm
 from supple.run.job import make_job, make_stage
 from supple.run.settings import RUN, Settings
@@ -16,6 +17,7 @@ from supple.run.simulator import Simulator
 from supple.signals import Command, Goal, Phase, Score, Segment, Tick
 from supple.stacks.ilc.part import IlcPart
 from supple.stacks.ilc.planner_part import SCHEDULE
+from supple.urdf import parse_urdf
 
 _ENDLESS = 1_000_000  # laps, so that no trial is taken for the last
 
@@ -37,6 +39,11 @@ class Pass:
     def error(self) -> float:
         """The mean over time of the joints' summed absolute errors."""
         return float(np.abs(self.errors).sum(axis=1).mean())
+
+    @property
+    def anticipation(self) -> float:
+        """The size of the feedforward over that of the feedback; NaN with no feedback."""
+        return float(np.abs(self.feedforward).sum() / (np.abs(self.feedback).sum() or np.nan))
 
 
 class Rig:
@@ -97,6 +104,11 @@ class Rig:
         trial = next(self.trials(path))
         self.follower.learning = learning
         return trial
+
+    def hand(self, angles: Matrix) -> Matrix:
+        """Where the hand is (ticks, 3), in m, at these angles (ticks, joints)."""
+        spec = self.spec
+        return TaskSpace.of_hand(parse_urdf(spec.urdf), spec.outputs, spec.hand).at(angles)
 
     def rest(self) -> None:
         """Stand still until the last trial has been learned from."""

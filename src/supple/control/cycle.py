@@ -1,11 +1,13 @@
 """Pose the next cycle as a `Problem`: from where the arm really is, onto the best trial so far."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from supple.arm import Matrix, Vector
+from supple.arm import Matrix
 from supple.control.feedback import Gains
 from supple.control.refinement import Problem, feedback_matrix
 from supple.control.trial import Outset, Trial, held, low_pass
@@ -78,11 +80,10 @@ def pose(
         ahead[2, planned:] = ahead[2, planned - 1]
 
     # The past is cut so that its rows fall on the same ticks as those of the whole.
-    spare = -len(outset.plan) % sampling.stride
-    known = _observed(
-        model, *(s[: past - spare] for s in (outset.measured, outset.applied)), stiffness, sampling
-    )
+    cut = past - -len(outset.plan) % sampling.stride
+    known = _observed(model, outset.measured[:cut], outset.applied[:cut], stiffness, sampling)
     seen, free = known.shape[1] - sampling.rows(_EDGE), (past + len(outset.sent)) // sampling.stride
+    # Rows up to `seen` have happened, and those up to `free` will have when the answer comes.
     joined = _ramp(rows - free, sampling.rows(_JOIN))
     eased = _ramp(rows - free, sampling.rows(_SEAM))
     gain_rows = (1 - eased) * outset.gains[:2] + eased * gains[:2]
@@ -91,9 +92,8 @@ def pose(
     positions = ahead[0] + (1 - joined) * (held(known[0], len(goal)) - ahead[0])
     surprise = ahead[2] + (1 - joined) * (known[2, seen // 2 : seen].mean(axis=0) - ahead[2])
     surprise[:seen] = known[2, :seen]
-    sent = held(
-        sampling.picked(held(np.vstack([outset.applied, outset.sent]), len(whole))), len(goal)
-    )
+    sent = sampling.picked(held(np.vstack([outset.applied, outset.sent]), len(whole)))
+    sent = held(sent, len(goal))
     sent[: known.shape[1]] -= (feedback @ (goal - positions))[: known.shape[1]]
     feedforward = ahead[1] - feedback @ (goal - ahead[0])
     feedforward += (1 - joined) * (sent - feedforward)
@@ -143,7 +143,7 @@ def _lay_over(
     guess[:, -count:] += near * (observed - guess[:, -count:])
 
 
-def _ramp(rows: Vector, length: int) -> Matrix:
+def _ramp(rows: NDArray[np.integer[Any]], length: int) -> Matrix:
     """(rows, 1): smoothly from 0 at row 0 to 1 at row `length`."""
     share = np.clip(rows / length, 0, 1)[:, None]
     return share * share * (3 - 2 * share)

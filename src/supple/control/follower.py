@@ -61,12 +61,13 @@ class Follower:
         laps: the number of the last lap.
 
     Attributes:
+        learner: not to be called while a cycle's opening rest is under way.
         learning: whether finished trials go to the learner.
         feedforward, correction: (joints,), the two shares of the last set point.
     """
 
     def __init__(self, spec: ArmSpec, nominal: Nominal, learner: TrialLearner, laps: int) -> None:
-        self._spec, self._nominal, self._learner, self._laps = spec, nominal, learner, laps
+        self._spec, self._nominal, self.learner, self._laps = spec, nominal, learner, laps
         self.knowledge, self.learning = learner.knowledge(), True
         joints = len(spec.outputs)
         self._feedback = Feedback(joints, spec.period)
@@ -225,7 +226,7 @@ class Follower:
         recent = held(np.array(self._recent)[::-1], self._context)[::-1]
         past, last = recent.transpose(1, 0, 2), lap >= self._laps
         outset = Outset(plan, past[0], past[1], sent, self._gains_left(), stiffness, last)
-        self._deferred.start(partial(_lesson, self._learner, trial, outset), delay)
+        self._deferred.start(partial(_lesson, self.learner, trial, outset), delay)
 
     def _gains_left(self) -> Gains:
         return Gains(*(self._feedback.share * gain for gain in self._gains))

@@ -159,8 +159,10 @@ class ModelIlc:
     def _fit(self, trial: Trial) -> None:
         reach = 2 * round(_CONTACT_SECONDS / self._sampling.tick) + 1
         free = self._sampling.picked(minimum_filter1d(trial.free.astype(float), reach))
-        signals = map(self._sampling.thinned, (trial.plan, trial.measured, trial.applied))
-        self._records.append(Record(*signals, free, trial.stiffness))
+        plan, measured, applied = map(
+            self._sampling.thinned, (trial.plan, trial.measured, trial.applied)
+        )
+        self._records.append(Record(plan, measured, applied, free, trial.stiffness))
         most = self._params.memory / self._sampling.period
         while len(self._records) > 2 and sum(len(r.weights) for r in self._records) > most:
             del self._records[0]

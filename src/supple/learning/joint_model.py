@@ -43,7 +43,7 @@ class Drive(NamedTuple):
         return Spring(int(self.form), self.hardness)
 
     def sampled(self, period: float) -> tuple[float, float]:
-        """The share of its error that the motor keeps over a period, and its dead time in periods."""
+        """The share of its error that the motor keeps in a period, and its delay in periods."""
         # A filter that takes the present row at once is half a period early.
         return np.exp(-period / self.lag), self.delay / period + 0.5
 
