@@ -1,5 +1,6 @@
 """Run a slow fit beside the control loop without losing reproducibility."""
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
@@ -20,6 +21,10 @@ class Deferred(Generic[T]):
 
     def __init__(self, wait: bool = True) -> None:
         self._wait = wait
+        if not wait:
+            # A job's garbage can start a full collection, which holds the lock for 0.1 s if it
+            # must walk all that the imports left behind.
+            gc.freeze()
         self._pool = ThreadPoolExecutor(max_workers=1)
         self._future: Future[T] | None = None
         self._ticks_left = 0
