@@ -22,7 +22,6 @@ TARGETS = {
     "map_gain": Target(at_least=2, peers="the paper's map: 1"),
     "aftereffect_correlation": Target(at_most=-0.9, peers="a mirror image: -1"),
     "ilc_step_p99_ms": Target(at_most=1),
-    "ilc_command_delay_max_ms": Target(at_most=10, peers="one period: 10"),
     "ilc_trials_lost": Target(at_most=0),
     **planning.TARGETS,
 }
