@@ -56,7 +56,7 @@ def test_a_controller_that_trails_is_corrected():
 
 
 def test_it_ends_no_worse_than_it_began_where_learning_diverges():
-    errors, _ = run(lambda reference, _: -reference, 25)
+    errors, _ = run(lambda reference, _: -reference, 40)
     assert errors.max() > 1.1 * errors[0]
     assert errors[-1] == pytest.approx(errors.min(), rel=0.02)
 
@@ -67,7 +67,7 @@ def test_noise_is_not_built_up():
     assert errors[-10:].mean() < 1.1 * np.sqrt(2) * 1e-3
 
 
-def test_a_changed_load_is_learned_after_learning_has_stopped():
+def test_a_changed_load_is_learned_anew():
     rng, refiner = np.random.default_rng(0), Refiner(SPEC, CIRCLE, RefinerParams())
     errors, _ = run(
         lambda r, lap: r + rng.normal(0, 1e-4, 2) - 0.02 * (lap > 30), 40, refiner=refiner
@@ -75,11 +75,22 @@ def test_a_changed_load_is_learned_after_learning_has_stopped():
     assert errors[30] > 0.025 and errors[-1] < 1e-3
 
 
-def test_the_push_on_an_obstacle_is_bounded_and_the_limits_hold():
+def test_it_gives_up_at_an_obstacle():
+    _, references = run(lambda r, _: np.minimum(r, [0.08, 1.0]), 60)
+    assert references[-300:, 0].max() < 1.01 * RADIUS
+
+
+def test_the_correction_is_bounded_and_the_limits_hold():
     spec = replace(SPEC, output_low=np.array([-0.3, -0.105]))
-    _, references = run(lambda r, _: np.minimum(0.8 * r, [0.0, 1.0]), 30, spec=spec)
-    assert references[:, 0].max() <= 1.5 * RADIUS + 1e-9
+    _, references = run(lambda r, _: 0.5 * r, spec=spec)
+    assert references[:, 0].max() == pytest.approx(1.5 * RADIUS, rel=0.01)
     assert references[:, 1].min() == -0.105
+
+
+def test_a_drift_is_followed_for_as_long_as_the_laps_go_on():
+    rng = np.random.default_rng(0)
+    errors, _ = run(lambda r, lap: r + rng.normal(0, 1e-3, 2) + 5e-5 * lap, 100)
+    assert errors[-20:].mean() < 1.2 * np.sqrt(2) * 1e-3
 
 
 def test_a_lap_that_the_gate_cuts_short_teaches_nothing():

@@ -10,12 +10,11 @@ from supple.signals import Phase, Segment, Tick
 
 _BLEND_SECONDS = 0.3  # time constant with which a changed correction takes over
 _RAMP_SECONDS = 2.0  # a lap's first correction is built up over this time before it
-_WORSE = 1.3  # times the best lap's error: the correction is taken back at once
-_CHANGED = 1.5  # times that error, under the best correction: the load has changed
-_PATIENCE = 3  # laps without a new best
+# A lap's error over the best lap's: the new best, good progress, and cause to retreat.
+_BETTER, _PROGRESS, _WORSE = 0.95, 0.85, 1.5
+_GAIN_FALL, _MOST_FALL = 0.4, 4.0  # of the gain's divisor, for each lap without good progress
 _MOST_RETREATS = 3
-_PROGRESS = 0.85  # times the best lap's error: a lap above this has gained little
-_GAIN_FALL = 0.4  # for each such lap
+_FORGIVEN = 50  # laps without a retreat undo one
 _HARMONICS = 7  # of a lap are learned, however short it is
 _LONGEST_LEAD = 0.5  # s
 
@@ -33,24 +32,29 @@ class Refiner:
     """Adds a correction to every lap of one path, and improves it after each whole lap.
 
     It knows nothing of the controller below it, which it takes to follow its reference roughly.
-    Where that fails, laps get worse; it then retreats to its best correction, with half the gain
+    Where that fails, laps get worse or no better; it then retreats to its best correction, with half the gain
     and cutoff, and after three retreats keeps that correction until the load changes.
 
     Args:
         path: (ticks, outputs), the goals of one lap, exactly as they stand in plans.
+        shared: the controller learns too. It takes up much of the first lap's error itself, so
+            the first correction is halved.
 
     Attributes:
         best: (ticks, outputs), the correction of the best lap so far.
         laps: whole laps seen.
     """
 
-    def __init__(self, spec: ArmSpec, path: Matrix, params: RefinerParams) -> None:
+    def __init__(
+        self, spec: ArmSpec, path: Matrix, params: RefinerParams, shared: bool = False
+    ) -> None:
         self._spec, self.path, self._params = spec, path, params
-        self._bound = params.max_correction * float(np.sqrt(path.var(axis=0).sum()))
+        self._first_share = 0.5 if shared else 1.0
+        self._bound = params.max_correction * _rms(path - path.mean(axis=0))
         self.best = self._correction = np.zeros_like(path)
         self._applied, self._errors = np.zeros_like(path), np.full_like(path, np.nan)
         self._best_error, self._retesting = np.inf, False
-        self.laps = self._stale = self._retreats = self._slow_laps = 0
+        self.laps = self._calm_laps = self._retreats = self._slow_laps = 0
         self._tracked = 0  # ticks of the present lap
         self._cyclic, self._carried = False, np.zeros(path.shape[1])
         self._take(np.full((1, path.shape[1]), np.nan))
@@ -102,29 +106,32 @@ class Refiner:
             self._errors[:], self._tracked = np.nan, 0
 
     def _learn(self, errors: Matrix, share_seen: float) -> None:
-        error = float(np.sqrt((errors**2).sum(axis=1).mean() / share_seen))
+        error = _rms(errors) / np.sqrt(share_seen)
         self.laps += 1
-        if self._retesting and error > _CHANGED * self._best_error:
+        if self._retesting and error > _WORSE * self._best_error:  # the load has changed
             self._retreats = self._slow_laps = 0
-        elif self._retesting and self._retreats >= _MOST_RETREATS:
-            self._best_error = min(self._best_error, error)
+        elif self._retreats == _MOST_RETREATS:
             return
         else:
             self._slow_laps += error > _PROGRESS * self._best_error
-        if self._retesting or error < self._best_error:
-            self.best, self._best_error, self._stale = self._correction, error, 0
-        else:
-            self._stale += 1
-        self._retesting = error > _WORSE * self._best_error or self._stale >= _PATIENCE
+        if self._retesting or error < _BETTER * self._best_error:
+            self.best, self._best_error = self._correction, error
+        # Against an obstacle the correction grows and grows, and gains nothing.
+        futile = _rms(self._correction - self.best) > self._best_error
+        self._retesting = futile or error > _WORSE * self._best_error
+        self._calm_laps = 0 if self._retesting else self._calm_laps + 1
         if self._retesting:
             self._correction, self._retreats = self.best, self._retreats + 1
-        else:
-            self._correction = self._improved(errors)
+            return
+        if self._calm_laps % _FORGIVEN == 0:
+            self._retreats = max(self._retreats - 1, 0)
+        self._correction = self._improved(errors)
 
     def _improved(self, errors: Matrix) -> Matrix:
         params, caution = self._params, 0.5**self._retreats
         # Once laps gain little, the error is mostly chance, and a falling gain averages it out.
-        gain = caution * params.gain / (1 + _GAIN_FALL * self._slow_laps)
+        gain = caution * params.gain / min(1 + _GAIN_FALL * self._slow_laps, _MOST_FALL)
+        gain *= self._first_share if self.laps == 1 else 1.0
         cutoff = max(params.cutoff, _HARMONICS / (len(self.path) * self._spec.period))
         # A controller that trails its reference is corrected early: by half, since a lag
         # delays fast changes less than slow ones.
@@ -170,3 +177,7 @@ class Refiner:
     def _corrections(self, steps: int) -> Matrix:
         rows = self._rows(steps)
         return self._weights[rows, None] * self._correction[self._nearest[rows]]
+
+
+def _rms(rows: Matrix) -> float:
+    return float(np.sqrt((rows**2).sum(axis=1).mean()))

@@ -117,7 +117,8 @@ class RefinerPart(Part):
     def step(self, tick: Tick, segment: Segment) -> Sequence[Signal]:
         job = self._job
         if segment.phase is Phase.START:
-            self._refiner = Refiner(job.spec, segment.plan, job.settings.get(REFINER))
+            params, learning = job.settings.get(REFINER), not job.settings.run.freeze
+            self._refiner = Refiner(job.spec, segment.plan, params, shared=learning)
             if self._stored:
                 self._refiner.resume(*self._stored)
             return [Reference(tick.index, Phase.HOME, np.full((1, len(tick.outputs)), np.nan))]
