@@ -20,8 +20,8 @@ FEEDBACK = {"default": "offset", "paper": "restart"}
 SOLVERS = {"p": ORANGE, "mpc": BLUE}
 MAPS = ("no_map", "map")
 START = np.array([0.3, 0.5])  # rad
-TARGETS = np.array([[0.1, 0.9], [0.6, 0.5]])  # m; the second comes SWITCH s after the first
-SWITCH = 0.8
+TARGETS = np.array([[0.1, 0.9], [0.75, 0.3]])  # m; the second comes SWITCH s after the first
+SWITCH = 0.5
 
 
 class Result(NamedTuple):
@@ -48,6 +48,7 @@ def _errors(arm: Reacher, seed: int) -> list[float]:
     knots = slice(SEGMENT_TICKS - 1, None, SEGMENT_TICKS)
     for _ in range(TASKS):
         path = random_path(rng)
+        path = (path + path[0]) / 2  # at half its speed, it is within the planner's limits
         xs = arm.hand.at(path[knots])[:, 0]
         arm.drive_to(path[0])
         errors.append(float(np.abs(arm.hand.at(arm.follow_x(xs)[knots])[:, 0] - xs).mean()))
@@ -76,16 +77,16 @@ def run(options: Options) -> None:
                     boxprops=style,
                     medianprops=style,
                 )
-                plane.plot(*result.hand.T, color=colour, label=solver.upper())
+                plane.plot(*result.hand.T, color=colour, lw=3 - 1.8 * place, label=solver.upper())
                 plane.plot(*result.hand[round(SWITCH / PERIOD)], "o", color=colour)
             _label(boxes, plane, method)
     publish(options, figures)
 
 
 def _label(boxes: Axes, plane: Axes, method: str) -> None:
-    names = [f"{solver.upper()}, {stage.replace('_', ' ')}" for stage in MAPS for solver in SOLVERS]
+    names = [f"{solver.upper()}\n{stage.replace('_', ' ')}" for stage in MAPS for solver in SOLVERS]
     boxes.set_xticks((0, 1, 3, 4), names)
-    boxes.set(title=f"{method}: {TASKS} tasks", ylabel="mean error in x (mm)", yscale="log")
+    boxes.set(title=f"{method}: {TASKS} tasks", ylabel="mean error in x (mm)", ylim=(0, None))
     plane.plot(*TARGETS.T, "x", color=INK)
     for point, name in zip(TARGETS, ("first target", "second target"), strict=True):
         plane.annotate(name, point, (5, -10), textcoords="offset points")

@@ -45,6 +45,7 @@ def run(options: Options) -> None:
             postures.set_aspect("equal", "datalim")
             ratio.semilogy(times, found.ratios, color=BLUE)
             ratio.set(xlabel="time (s)", ylabel="Vgood / Vbad", ylim=(1e-2, 1e5))
+            ratio.yaxis.set(major_formatter="{x:g}", minor_formatter="")
             ratio.axhline(1, color=INK, lw=0.6, ls="--")
         rows[0, 2].legend(markerscale=4)
     publish(options, figures)
