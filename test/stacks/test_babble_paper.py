@@ -102,14 +102,14 @@ def test_noise_is_held_and_reaches_only_some_muscles():
     commands = [learner.command(Phase.BABBLE, np.zeros((1, 2)), SPEC.rest) for _ in range(900)]
     noise = (np.array(commands) - 2) / 4 - stored["mean"]
     changes = np.flatnonzero(np.diff(noise, axis=0).any(axis=1))
-    assert np.diff(changes).min() == 2 * 8
-    assert np.mean(np.abs(noise) > 1e-9) == pytest.approx(0.35, abs=0.07)
-    assert 0.25 < np.abs(noise).max() <= 0.28
+    assert np.diff(changes).min() == 2 * 10
+    assert np.mean(np.abs(noise) > 1e-9) == pytest.approx(0.25, abs=0.07)
+    assert 0.16 < np.abs(noise).max() <= 0.18
 
 
 @pytest.mark.parametrize(("relax", "home"), [(0, 3.0), (1, 2.0)])
 def test_the_arm_goes_home_at_intervals(relax, home):
-    commands = drive(learner_of(home_every=50, home_hold=3, relax=relax))[::2]
+    commands = drive(learner_of(home_every=50, home_hold=3, relax=relax, lift=1))[::2]
     at_home = np.flatnonzero((commands == home).all(axis=1)) + 1
     assert at_home.tolist() == [48, 49, 50, 98, 99, 100]
 

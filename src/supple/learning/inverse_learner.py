@@ -25,18 +25,18 @@ _REFIT_STEPS, _FIT_STEPS = 20, 2
 class InverseParams:
     step_seconds: float = param(0.08, "Time for which a command is held.", "s", 0, 10)
     horizons: tuple[int, ...] = param((4, 5, 6, 8), "Displacements that it sees.", "steps", 1, 100)
-    horizon_weight: float = param(0.5, "Their amplitude.", "", 0, 1000)
+    horizon_weight: float = param(0.95, "Their amplitude.", "", 0, 1000)
     context_weight: float = param(0.1, "How much gains may vary with position.", "", 0, 100)
     lags: int = param(4, "Steps remembered.", "", 1, 40)
     cosines: int = param(200, "Rank of the squared-exponential kernel.", "", 0, 4000)
-    length_scale: float = param(8.0, "Its length scale.", "", 0.01, 1000)
-    cosine_weight: float = param(0.5, "Its amplitude.", "", 0, 100)
-    reservoir_weight: float = param(0.1, "Amplitude of each reservoir unit.", "", 0, 100)
-    ridge: float = param(0.078, "Variance of what cannot be predicted.", "", 1e-8, 100)
+    length_scale: float = param(12.0, "Its length scale.", "", 0.01, 1000)
+    cosine_weight: float = param(0.4, "Its amplitude.", "", 0, 100)
+    reservoir_weight: float = param(0.05, "Amplitude of each reservoir unit.", "", 0, 100)
+    ridge: float = param(0.03, "Variance of what cannot be predicted.", "", 1e-8, 100)
     memory: float = param(300.0, "Time in which old data fades to 1/e.", "s", 1, 1e9)
     lift: float = param(0.0, "Centre of the warm-up: 0 at rest, 1 mid-range.", "", 0, 1)
     warmup_noise: float = param(0.1, "White noise in the warm-up.", "command ranges", 0.001, 0.5)
-    noise: float = param(0.06, "And in goal babbling.", "command ranges", 0, 0.5)
+    noise: float = param(0.035, "And in goal babbling.", "command ranges", 0, 0.5)
 
 
 class InverseLearner:

@@ -20,11 +20,11 @@ _KERNELS: dict[str, type[Kernel]] = {"exponential": SquaredExponential, "linear"
 class KernelParams:
     kind: str = param("exponential", "Eq. 4 or eq. 5.", choices=tuple(_KERNELS))
     points: int = param(400, "Samples for its hyperparameters (opt obs).", "", 10, 3000)
-    iterations: int = param(5, "Conjugate-gradient steps on them.", "", 0, 1000)
+    iterations: int = param(8, "Conjugate-gradient steps on them.", "", 0, 1000)
     state_relevance: float = param(
         1.1, "Where those steps start: the sum over the state's inputs.", "", 1e-6, 1e6
     )
-    offset_relevance: float = param(0.11, "And for each displacement.", "", 1e-6, 1e6)
+    offset_relevance: float = param(0.2, "And for each displacement.", "", 1e-6, 1e6)
 
 
 def fit_prior(

@@ -22,8 +22,8 @@ class EchoParams:
     seconds: float = param(0.05, "Time between updates (esn time).", "s", 0, 10)
     units: int = param(200, "Reservoir size (esn units); 0 passes the sensors on.", "", 0, 2000)
     spectral_radius: float = param(0.7, "Of its recurrent weights.", "", 0, 1.5)
-    sensor_gain: float = param(2.0, "Input weights lie within this / sqrt(sensors).", "", 0, 100)
-    command_gain: float = param(0.03, "The same for the action feedback.", "", 0, 100)
+    sensor_gain: float = param(0.8, "Input weights lie within this / sqrt(sensors).", "", 0, 100)
+    command_gain: float = param(0.1, "The same for the action feedback.", "", 0, 100)
 
 
 class SensorEcho:
