@@ -32,8 +32,8 @@ class Refiner:
     """Adds a correction to every lap of one path, and improves it after each whole lap.
 
     It knows nothing of the controller below it, which it takes to follow its reference roughly.
-    Where that fails, laps get worse or no better; it then retreats to its best correction, with half the gain
-    and cutoff, and after three retreats keeps that correction until the load changes.
+    Where that fails, laps get worse or no better; it then retreats to its best correction, with
+    half the gain and cutoff. After three retreats it keeps that correction until the load changes.
 
     Args:
         path: (ticks, outputs), the goals of one lap, exactly as they stand in plans.
@@ -55,6 +55,7 @@ class Refiner:
         self._applied, self._errors = np.zeros_like(path), np.full_like(path, np.nan)
         self._best_error, self._retesting = np.inf, False
         self.laps = self._calm_laps = self._retreats = self._slow_laps = 0
+        self._baseline = 0.0  # the error that learning set out from
         self._tracked = 0  # ticks of the present lap
         self._cyclic, self._carried = False, np.zeros(path.shape[1])
         self._take(np.full((1, path.shape[1]), np.nan))
@@ -114,11 +115,15 @@ class Refiner:
             return
         else:
             self._slow_laps += error > _PROGRESS * self._best_error
+        if self._retesting or self.laps == 1:
+            self._baseline = max(self._baseline, error)
         if self._retesting or error < _BETTER * self._best_error:
             self.best, self._best_error = self._correction, error
         # Against an obstacle the correction grows and grows, and gains nothing.
         futile = _rms(self._correction - self.best) > self._best_error
-        self._retesting = futile or error > _WORSE * self._best_error
+        self._retesting = futile or error > min(
+            _WORSE * self._best_error, self._baseline / _PROGRESS
+        )
         self._calm_laps = 0 if self._retesting else self._calm_laps + 1
         if self._retesting:
             self._correction, self._retreats = self.best, self._retreats + 1
