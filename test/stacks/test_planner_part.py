@@ -244,6 +244,13 @@ def test_a_strike_task_passes_its_point_at_speed_and_keeps_the_limits():
     assert bench.rows.min() >= -0.5 and bench.rows.max() <= 1.57
 
 
+def test_a_strike_in_the_outputs_winds_up_near_its_start_even_with_no_limits():
+    task = {"kind": "strike", "point": [1.0, 0.8]}
+    bench = Bench(laps=1, arm={"outputs": ("x", "y"), "urdf": ""}, task=task)
+    np.testing.assert_allclose(bench.trial(1)[9 * 25 - 1], [1.0, 0.8], atol=0.01)
+    assert np.all(np.abs(bench.rows - [0.8, 0.8]) <= np.array([0.4, 0.2]) + 1e-9)
+
+
 @pytest.mark.parametrize(
     ("given", "cause"),
     [

@@ -76,7 +76,9 @@ class Motion:
     def trouble(self, unit: str) -> str:
         """What a user should be told; empty if all is well."""
         if self.outcome is Outcome.UNREACHABLE:
-            return f"the goal is out of reach; the best motion misses by {self.miss:.3g} {unit}"
+            room = ", or has no room to stop beyond it" * (self.task.strike >= 0)
+            miss = f"the best motion misses by {self.miss:.3g} {unit}"
+            return f"the goal is out of reach{room}; {miss}"
         return "the solver found no solution in time" if self.outcome is Outcome.FAILED else ""
 
 

@@ -99,7 +99,7 @@ class Brief:
         self.limits = Limits(
             spec.output_low, spec.output_high, np.minimum(self.joint_speeds, speed)
         )
-        self.planner = self._planner() if hand or spec.is_point else None
+        self.planner = self._planner(self.limits) if hand or spec.is_point else None
         if task.kind != "path":
             self.path = self._solve(task)
         elif task.point or task.file:
@@ -139,13 +139,24 @@ class Brief:
             raise InputError(f"{name} needs one number for each of {', '.join(outputs)}")
         return np.full(len(outputs), values or default, dtype=float)
 
-    def _planner(self, striking: bool = False) -> Planner:
+    def _planner(self, limits: Limits, striking: bool = False) -> Planner:
         params, rng = self._job.settings.get(STEERING), self._job.rng("planner")
         duration = self.segment * self.spec.period
-        return Planner(self._space, self.limits, params, duration, rng, striking, self._start)
+        return Planner(self._space, limits, params, duration, rng, striking, self._start)
+
+    def _swing(self, aim: Task) -> Limits:
+        """A strike winds up as far as it may, and an arm cannot reach every corner of a box."""
+        limits = self.limits
+        if not self.spec.is_point:
+            return limits
+        ends, room = np.vstack([self._start, aim.goals]), self.path_size / 2
+        lower, upper = np.nanmin(ends, axis=0) - room, np.nanmax(ends, axis=0) + room
+        return Limits(
+            np.maximum(limits.lower, lower), np.minimum(limits.upper, upper), limits.speed
+        )
 
     def _solve(self, params: TaskParams) -> Matrix:
-        planner, names = self._planner(params.kind == "strike"), self._space.names
+        planner, names = self._planner(self.limits), self._space.names
         axes = params.axes.replace(",", " ").split() or list(names)
         for axis in axes:
             if axis not in names:
@@ -171,6 +182,7 @@ class Brief:
             raise InputError(f"task.point needs one number for each of {', '.join(axes)}")
         elif params.kind == "strike":
             task = Task.strike_at(point, params.strike_segments)
+            planner = self._planner(self._swing(Task.reach(point).among(axes, names)), True)
         else:
             task = Task.reach(point)
         motion = solved(task, start)
