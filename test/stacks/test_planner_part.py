@@ -103,6 +103,15 @@ def test_limits_hold_at_every_tick_however_targets_interrupt_each_other(targets,
     assert bench.peak(2) < 15
 
 
+def test_a_stream_of_targets_is_trailed_by_less_than_a_second():
+    bench = Bench()
+    for angle in np.arange(0, 2 * np.pi, 0.02):
+        target = [0.4 + 0.1 * np.cos(angle), 0.7 + 0.1 * np.sin(angle)]
+        rows = bench.reach(*target, ticks=1)
+    assert np.linalg.norm(hand(rows[-1]) - target) < 0.1
+    assert bench.peak(2) < 10
+
+
 def test_steering_takes_up_a_sag():
     bench = Bench(sag=np.array([-0.04, -0.03]))
     bench.reach(0.1, 0.7)
