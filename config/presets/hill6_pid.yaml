@@ -2,13 +2,13 @@
 /**:
   ros__parameters:
     jacobian_pid:
-      proportional: 0.117
-      integral: 1.25
-      derivative: 0.0772
-      feedforward: 0.984
-      lead: 0.0993
-      damping: 0.0148
-      lift: 0.552
-      noise: 0.0793
-      ridge: 0.000738
-      smoothing: 0.0681
+      feedforward: 1.0
+      lead: 0.09
+      noise: 0.08
+      ridge: 0.0007
+      proportional: 0.139
+      integral: 1.91
+      derivative: 0.0738
+      damping: 0.025
+      lift: 1.0
+      smoothing: 0.00612

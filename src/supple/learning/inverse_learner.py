@@ -32,7 +32,7 @@ class InverseParams:
     length_scale: float = param(12.0, "Its length scale.", "", 0.01, 1000)
     cosine_weight: float = param(0.4, "Its amplitude.", "", 0, 100)
     reservoir_weight: float = param(0.05, "Amplitude of each reservoir unit.", "", 0, 100)
-    ridge: float = param(0.03, "Variance of what cannot be predicted.", "", 1e-8, 100)
+    ridge: float = param(0.1, "Variance of what cannot be predicted.", "", 1e-8, 100)
     memory: float = param(300.0, "Time in which old data fades to 1/e.", "s", 1, 1e9)
     lift: float = param(0.0, "Centre of the warm-up: 0 at rest, 1 mid-range.", "", 0, 1)
     warmup_noise: float = param(0.1, "White noise in the warm-up.", "command ranges", 0.001, 0.5)
