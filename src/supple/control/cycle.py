@@ -100,7 +100,7 @@ def pose(
 
     target = aim + (1 - joined) * (held(known[0], len(goal)) - aim)
     care = np.where(rows < seen, _FIXED, joined[:, 0] ** 2 + 1e-6)
-    cautions = np.where(rows < free, _FIXED, caution)
+    cautions = np.where(rows < free, _FIXED, caution + (1 - joined[:, 0]) ** 6)
     signals = gain_rows, positions, feedforward, surprise
     return Problem(goal, target, care, cautions, *signals, stiffness, period, sampling.tick)
 

@@ -86,4 +86,4 @@ class Feedback:
         self._power += weight * (float(fast @ fast) - self._power)
         self._whole_power += weight * (float(whole @ whole) - self._whole_power)
         if self._power > max(_SHAKE**2, 0.4 * self._whole_power):
-            self.share *= 1 - weight / 2
+            self.share *= math.exp(-weight / 2 * min(math.sqrt(self._power) / _SHAKE, 5))

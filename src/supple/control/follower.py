@@ -1,7 +1,7 @@
 """The ILC node's work at each tick: follow the plan, keep the trial, and learn between trials."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -11,12 +11,15 @@ from supple.arm import ArmSpec, Matrix, Vector
 from supple.control.contact import ContactGuard
 from supple.control.feedback import Feedback, Gains
 from supple.control.nominal import Nominal
-from supple.control.trial import Knowledge, Outset, Trial, TrialLearner, held
+from supple.control.trial import Knowledge, Outset, Trial, TrialLearner, held, reference_map
+from supple.control.walls import find_walls, touching
 from supple.curve import minimum_jerk
 from supple.deferred import Deferred
 from supple.signals import Phase, Segment, Tick
 
-_CYCLE_BLEND, _LIVE_BLEND = 1.2, 0.5  # s from one feedforward to the next
+_BLEND = 0.5  # s from one feedforward to the next, at least; twice this on a real arm
+_STILL_BLEND = 2.0  # s, where a cycle needs no drive back
+_LONGEST_STUDY = 1.0  # s of an opening rest that a simulation lets pass before it needs the lesson
 _CHUNK = 25  # rows of a live plan that the map works out at once
 _CONTEXT = 0.6  # s before and after a plan that still matter to it
 _LEAST_SEEN = 0.8  # share of a trial's outputs without which it teaches nothing
@@ -30,7 +33,7 @@ class _Lesson(NamedTuple):
 
 
 class _Log:
-    """A cycle under way. Rows that never ran stay NaN."""
+    """A cycle under way."""
 
     def __init__(self, plan: Matrix, stiffness: float) -> None:
         self.plan, self.stiffness = plan, stiffness
@@ -38,14 +41,19 @@ class _Log:
         self.age = np.zeros(len(plan))
         self.scored, self.free = np.zeros((2, len(plan)), dtype=bool)
 
-    def trial(self, period: float, gains: Gains) -> Trial | None:
+    @property
+    def whole(self) -> bool:
         seen = np.isfinite(self.measured).all(axis=1)
-        if np.isnan(self.applied).any() or not self.scored.any() or seen.mean() < _LEAST_SEEN:
-            return None
+        return bool(self.scored.any() and seen.mean() >= _LEAST_SEEN)
+
+    def trial(self, period: float, size: Vector, gains: Gains) -> Trial:
+        seen = np.isfinite(self.measured).all(axis=1)
         times = period * np.arange(len(seen))
         captured = np.maximum.accumulate(times - self.age)[seen]
         measured = np.column_stack([np.interp(times, captured, y) for y in self.measured[seen].T])
-        signals = self.applied, self.feedforward, self.scored, self.free
+        walls = find_walls(self.plan, measured, self.applied, size, period)
+        free = self.free & ~touching(walls, measured, size)
+        signals = self.applied, self.feedforward, self.scored, free, walls, size
         return Trial(self.plan, measured, *signals, self.stiffness, gains)
 
 
@@ -76,7 +84,7 @@ class Follower:
         low, high = nominal.bounds(spec)
         self._range = high - low
         self._context = spec.ticks(_CONTEXT) + 8
-        self._finished: Trial | None = None
+        self._finished: Callable[[], Trial] | None = None
         self._gains, self._warning, self._trials = Gains(), "", 0
         self.feedforward = self.correction = np.zeros(joints)
         self._forget_plan()
@@ -87,7 +95,8 @@ class Follower:
         self._recent: deque[tuple[Vector, Vector]] = deque(maxlen=self._context)
         self._row = self._fade_row = self._mapped = 0
         self._live = self._waiting = False
-        self._carry, self._fade = np.zeros_like(self._range), np.zeros(0)
+        self._carry = self._offset = np.zeros_like(self._range)
+        self._fade = np.zeros(0)
         self._size = _LEAST_SIZE * self._range
         self._feedback.reset()
         self._guard.reset()
@@ -110,7 +119,7 @@ class Follower:
         if not len(self._plan):
             return tick.applied
         if lesson and lesson.plan is self._plan:
-            self._switch(lesson.feedforward, _CYCLE_BLEND)
+            self._switch(lesson.feedforward, self._way_back())
             self._use(lesson.knowledge.gains)
             self._waiting = False
         if self._waiting and not self._deferred.busy:
@@ -134,13 +143,21 @@ class Follower:
             return feedforward + self._fade[self._fade_row] * self._carry
         return feedforward
 
-    def _switch(self, feedforward: Matrix, seconds: float, present: Vector | None = None) -> None:
+    def _switch(self, feedforward: Matrix, ticks: int = 0, present: Vector | None = None) -> None:
         """Take another feedforward, starting from `present`: by default, where the old one is."""
         present = self._due() if present is None else present
         self._ahead, self._fade_row = feedforward, 0
         self._carry = present - feedforward[min(self._row, len(feedforward) - 1)]
-        steps = max(self._spec.ticks(seconds * (1 if self._spec.simulated else 2)), 4)
-        self._fade = np.append(1.0, 1 - minimum_jerk(steps))
+        least = max(self._spec.ticks(_BLEND * (1 if self._spec.simulated else 2)), 4)
+        self._fade = np.append(1.0, 1 - minimum_jerk(max(ticks, least)))
+
+    def _way_back(self) -> int:
+        """Ticks until the plan has moved and stopped again, if it is about to drive back."""
+        moving = np.diff(self._plan[self._row :], axis=0).any(axis=1)
+        driving = np.maximum.accumulate(moving)
+        if not driving[: self._context].any():
+            return self._spec.ticks(_STILL_BLEND)
+        return int((driving & ~moving).argmax())
 
     def _use(self, gains: Gains) -> None:
         self._gains = gains
@@ -163,16 +180,18 @@ class Follower:
         self._size = np.maximum(extent, self._size) if self._live else extent
         if self._live:
             self._log, self._mapped = None, 0
+            if not was_live:
+                # With nothing learned, a sagging arm is still held up as it was.
+                self._offset = (present - plan[0]) * (self.knowledge.map is reference_map)
+                self._use(self.knowledge.gains)
             self._ahead = np.empty((len(plan) + self._context, plan.shape[1]))
             self._map_chunk(tick.stiffness)
-            self._switch(self._ahead, _LIVE_BLEND, present)
-            if not was_live:
-                self._use(self.knowledge.gains)
+            self._switch(self._ahead, present=present)
         else:
             # Until the learner answers, the former feedforward plays out and the plan is added.
             self._log = _Log(plan, tick.stiffness)
             former = held(left, len(plan)) if len(left) else present
-            self._switch(former + plan - plan[0], _CYCLE_BLEND, present)
+            self._switch(former + plan - plan[0], present=present)
 
     def _window(self, first: int, end: int) -> Matrix:
         """Rows of the plan; earlier ones are those that led up to it, and later ones its last."""
@@ -183,6 +202,7 @@ class Follower:
         first = self._mapped
         self._mapped = end = min(first + _CHUNK, len(self._ahead))
         self._ahead[first:end] = self.knowledge.map(self._window, first, end, stiffness)
+        self._ahead[first:end] += self._offset
 
     def _record(self, tick: Tick) -> None:
         log, row, applied = self._log, self._row - 1, self._nominal.set_point(tick.applied)
@@ -198,9 +218,12 @@ class Follower:
         log.measured[row], log.age[row] = tick.outputs, tick.age
         log.applied[row] = applied
         if row == len(log.plan) - 1:
-            self._log, trial = None, log.trial(self._spec.period, self._gains_left())
-            if trial and self.learning:
-                self._finished, self._trials = trial, self._trials + 1
+            self._log = None
+            if log.whole and self.learning:
+                self._finished = partial(
+                    log.trial, self._spec.period, self._size, self._gains_left()
+                )
+                self._trials += 1
             if log.free.all() and log.scored.any():
                 self._warning = ""
 
@@ -218,7 +241,7 @@ class Follower:
         plan, trial, self._finished = self._plan, self._finished, None
         moving = (plan != plan[0]).any(axis=1)
         rest = int(moving.argmax()) if moving.any() else len(plan)
-        rest = min(rest, self._spec.ticks(1.0) + 8)
+        rest = min(rest, self._spec.ticks(_LONGEST_STUDY) + 8)
         delay = max(rest - 1 - self._row, 1)
         rows = np.arange(self._row + delay)
         fade = np.append(self._fade, 0.0).take(rows, mode="clip")[:, None]
@@ -232,7 +255,7 @@ class Follower:
         return Gains(*(self._feedback.share * gain for gain in self._gains))
 
 
-def _lesson(learner: TrialLearner, trial: Trial | None, outset: Outset) -> _Lesson:
+def _lesson(learner: TrialLearner, trial: Callable[[], Trial] | None, outset: Outset) -> _Lesson:
     if trial:
-        learner.learn(trial)
+        learner.learn(trial())
     return _Lesson(outset.plan, learner.prepare(outset), learner.knowledge())

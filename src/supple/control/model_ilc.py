@@ -20,6 +20,7 @@ from supple.control.trial import (
     reference_map,
     section,
 )
+from supple.control.walls import no_walls, short_of, still_there, touching
 from supple.learning.joint_fit import Record, fit_joints
 from supple.learning.joint_model import JointModel
 from supple.learning.springs import FORMS
@@ -29,6 +30,8 @@ _CONTACT_SECONDS = 0.6  # before and after a joint was found blocked, it may hav
 _MAP_MARGIN = 0.4  # s of plan that the map's filters and lead reach over
 _CAUTION = 0.01
 _FITS = 6  # trials of a path that the model is fitted after
+_GOOD_GAIN = 0.8  # of the best error; a step that leaves less has paid well
+_HANDOVER = 0.4  # s; a repeated trial takes over this long before its path, and in as long
 _SETBACK = 2.0  # an error this many times the best is checked by repeating the best
 _OUTDATED = 0.05  # weight left to records from before a change of load
 
@@ -64,61 +67,67 @@ class ModelIlc:
             for index in range(int(stored.get("records", 0)))
         ]
         self._best = Trial.stored(stored, "best.")
-        self._best_error = self._best.error if self._best else np.inf
         self._gains = Gains(*stored.get("gains", ()))
         self._feedback = float(stored.get("feedback", 1.0))
         self._trials = int(stored.get("trials", 0))
         self._misses, self._changes, self._caution = 0, 0, _CAUTION
         # A resumed run first shows that the best trial still holds.
         self._check, self._repeating = self._best is not None, False
+        self._gaining, self._last_error = True, 0.0
+        self._walls, self._size = no_walls(len(bounds[0])), bounds[1] - bounds[0]
+        self._aimed_short = False
 
     def learn(self, trial: Trial) -> None:
         if self._best and not self._applies(trial.plan, trial.stiffness):
             self._best = None
+        # A soft arm carries a bad trial's swing into the next one.
+        recovering, self._last_error = trial.error < self._last_error / 2, trial.error
         if np.abs(trial.gains).sum() < 0.7 * np.abs(self._gains).sum():  # it shook the arm
             self._feedback /= 2
-        if not trial.free.all():
-            # The error at an obstacle is not one to correct, so only the model may learn.
-            if self._best is None and self._trials < _FITS:
-                self._fit(trial)
-            self._misses += self._best is not None and not self._repeating
-            self._check = True
+        # Where it aimed short the arm stalls by design, so a known wall is judged otherwise.
+        known, self._size = still_there(self._walls, trial.measured, trial.size), trial.size
+        self._walls = np.where(np.isfinite(self._walls), known, trial.walls)
+        if self._aimed_short or not trial.free.all():
+            self._meet_obstacle(trial)
             return
+        same = self._best is not None and trial.error <= self._params.changed * self._best.error
         if self._best is None:
             self._restart(trial)
-        elif self._repeating and trial.error > self._params.changed * self._best_error:
+        elif self._repeating and (same or recovering):
+            self._check = not same
+            return
+        elif self._repeating:
             self._changes += 1
             self._records = [replace(r, weights=_OUTDATED * r.weights) for r in self._records]
             self._restart(trial)
-        elif self._repeating:
-            self._check = False
-            return
         else:
-            self._judge(trial)
+            self._judge(trial, self._best.error)
         if self._trials < _FITS and not self._check:
             self._fit(trial)
 
     def prepare(self, outset: Outset) -> Matrix:
-        plan, stiffness, last = outset.plan, outset.stiffness, outset.last
-        model, best = self._model, self._best if self._applies(plan, stiffness) else None
-        settled = self._misses >= (1 if last and self._trials >= _FITS else self._params.patience)
+        plan, model = outset.plan, self._model
+        self._aimed_short = bool(np.any(plan != np.clip(plan, *self._walls)))
+        if self._aimed_short:
+            plan = short_of(self._walls, plan, self._size, self._sampling.tick)
+            return self._step(model, replace(outset, plan=plan), None) if model else plan
+        best = self._best if self._applies(plan, outset.stiffness) else None
+        # A last trial takes a step only while steps still pay well.
+        late = outset.last and (self._misses > 1 or (self._trials >= _FITS and not self._gaining))
+        settled = late or self._misses >= self._params.patience
         self._repeating = best is not None and (settled or self._check or model is None)
-        if best and self._repeating:
-            self._gains = best.gains
-            return best.moved(best.feedforward, plan)
-        if model is None:
-            return plan
-        sampling, period = self._sampling, self._sampling.period
-        goal = sampling.thinned(plan)
-        share = min(self._feedback, self._params.feedback)
-        self._gains = safe_gains(model, goal, period, sampling.tick, stiffness, share)
-        caution = self._caution if best else _CAUTION
-        problem = pose(model, outset, best, self._gains, caution, sampling)
-        found = refine(model, problem, self._bounds)
-        if best is None:
-            found += (1 - model.trust(problem.goal, period, stiffness)) * (problem.goal - found)
-        past = len(outset.measured)
-        return sampling.filled(found, past + len(plan))[past:]
+        if best is None or not self._repeating:
+            return self._step(model, outset, best) if model else plan
+        again, self._gains = best.moved(best.feedforward, plan), best.gains
+        if model and ((self._check and not settled) or best.shared(plan) < len(plan)):
+            # The arm is not where it was before that trial, so the model finds the way back.
+            start = len(plan) - len(best.plan) + int(best.scored.argmax())
+            own = np.clip(
+                (np.arange(len(plan)) - start) * self._sampling.tick / _HANDOVER + 2, 0, 1
+            )
+            way = self._solved(model, outset, best, _CAUTION)[: len(plan)]
+            again += (1 - own[:, None]) * (way - again)
+        return again
 
     def knowledge(self) -> Knowledge:
         if (model := self._model) is None:
@@ -130,14 +139,42 @@ class ModelIlc:
         scalars = {**counts, "gains": self._gains, "feedback": self._feedback}
         arrays |= {name: np.asarray(value) for name, value in scalars.items()}
         arrays |= self._best.arrays("best.") if self._best else {}
-        status = {
+        status: dict[str, object] = {
             "springs": [FORMS[int(drive.form)].name for drive in model.drives],
             "settled": self._misses >= self._params.patience,
             "load_changes": self._changes,
         }
+        if np.isfinite(self._walls).any():
+            status["warning"] = "a joint has met an obstacle, and is not pushed further"
         return Knowledge(
             self._gains, partial(_anticipate, model, self._sampling.tick), arrays, status
         )
+
+    def _meet_obstacle(self, trial: Trial) -> None:
+        """The error at an obstacle is not one to correct, so at most the model learns."""
+        free = trial.free & ~touching(self._walls, trial.measured, trial.size)
+        if self._best is None and self._trials < _FITS:
+            self._fit(replace(trial, free=free))
+        self._check, self._last_error = True, 0.0
+
+    def _step(self, model: JointModel, outset: Outset, best: Trial | None) -> Matrix:
+        sampling, share = self._sampling, min(self._feedback, self._params.feedback)
+        goal = sampling.thinned(outset.plan)
+        self._gains = safe_gains(
+            model, goal, sampling.period, sampling.tick, outset.stiffness, share
+        )
+        return self._solved(model, outset, best, self._caution if best else _CAUTION)
+
+    def _solved(
+        self, model: JointModel, outset: Outset, best: Trial | None, caution: float
+    ) -> Matrix:
+        sampling, past = self._sampling, len(outset.measured)
+        problem = pose(model, outset, best, self._gains, caution, sampling)
+        found = refine(model, problem, self._bounds)
+        if best is None:
+            trust = model.trust(problem.goal, sampling.period, outset.stiffness)
+            found = problem.goal + trust * (found - problem.goal)
+        return sampling.filled(found, past + len(outset.plan))[past:]
 
     def _applies(self, plan: Matrix, stiffness: float) -> bool:
         """Whether the best trial is one of this path at this stiffness."""
@@ -145,16 +182,17 @@ class ModelIlc:
         return bool(best and best.repeats_in(plan) and np.isclose(stiffness, best.stiffness, 0.02))
 
     def _restart(self, trial: Trial) -> None:
-        self._best, self._best_error = trial, trial.error
+        self._best, self._gaining = trial, True
         self._trials, self._misses, self._caution, self._check = 0, 0, _CAUTION, False
 
-    def _judge(self, trial: Trial) -> None:
-        if trial.error < self._best_error:
-            self._best, self._best_error = trial, trial.error
+    def _judge(self, trial: Trial, best_error: float) -> None:
+        self._gaining = trial.error < _GOOD_GAIN * best_error
+        if trial.error < best_error:
+            self._best = trial
             self._misses, self._caution = 0, max(self._caution / 2, _CAUTION)
         else:
             self._misses, self._caution = self._misses + 1, 5 * self._caution
-            self._check = self._trials >= _FITS and trial.error > _SETBACK * self._best_error
+            self._check = self._trials >= _FITS and trial.error > _SETBACK * best_error
 
     def _fit(self, trial: Trial) -> None:
         reach = 2 * round(_CONTACT_SECONDS / self._sampling.tick) + 1

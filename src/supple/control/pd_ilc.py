@@ -78,13 +78,14 @@ class PdIlc:
         self._map = SegmentMap(map_params, points, inputs)
         self._last = self._best = Trial.stored(stored, "best.")
         self._failed = stored.get("failed", np.zeros(0, dtype=bool))
-        self._resumed, self._halted = True, False
+        self._resumed, self._halted, self._blocked = True, False, False
         self._gains = PAPER_FEEDBACK._replace(
             acceleration=_PRINTED_ACCELERATION_GAIN * params.as_printed
         )
 
     def learn(self, trial: Trial) -> None:
-        if not trial.free.all():
+        self._blocked = not trial.free.all()
+        if self._blocked:
             return
         if not (self._best and self._best.repeats_in(trial.plan)):
             self._best, self._halted = trial, False
@@ -102,7 +103,7 @@ class PdIlc:
     def prepare(self, outset: Outset) -> Matrix:
         plan, stiffness = outset.plan, outset.stiffness
         if self._last and self._best and self._last.repeats_in(plan):
-            if self._halted or self._resumed:
+            if self._halted or self._resumed or self._blocked:
                 return self._best.moved(self._best.feedforward, plan)
             return self._last.moved(self._updated(self._last), plan)
         if len(self._map):

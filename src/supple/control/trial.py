@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import butter, sosfiltfilt
 
-from supple.arm import Matrix
+from supple.arm import Matrix, Vector
 from supple.control.feedback import Gains
 
 Arrays = dict[str, NDArray[Any]]
@@ -28,6 +28,8 @@ class Trial:
         feedforward: what was sent ahead of feedback.
         scored: (rows,), true along the path itself.
         free: (rows,), false while a joint was blocked.
+        walls: as from `find_walls`.
+        size: (joints,), the extent of the motion.
         gains: the feedback that was left at the end.
     """
 
@@ -37,6 +39,8 @@ class Trial:
     feedforward: Matrix
     scored: NDArray[np.bool_]
     free: NDArray[np.bool_]
+    walls: Matrix
+    size: Vector
     stiffness: float
     gains: Gains
 

@@ -91,7 +91,7 @@ class LoadBasis:
         away = cdist((motion[0] - self.center) / self.size, self.landmarks).min(axis=1)
         norms = np.linalg.norm(motion[1:] / self.size, axis=2)
         haste = norms / (self.usual * self.fastest)[:, None]
-        beyond = np.array([(away - 0.4) / 0.3, haste[0] - 2.5, (haste[1] - 6) / 3])
+        beyond = np.array([(away - 0.6) / 0.35, haste[0] - 2.5, (haste[1] - 6) / 3])
         return np.exp(-(np.maximum(beyond, 0) ** 2).sum(axis=0))
 
 

@@ -21,10 +21,11 @@ from supple.stacks.ilc.planner_part import PLANNER_SECTIONS, PlannerPart
 LearnerMaker = Callable[[Job, tuple[Vector, Vector], Learned], TrialLearner]
 
 _PROBE_REACH = 0.25  # of the path's extent
+_TINY = 0.02  # of the command range
 
 
 def known_nominal(job: Job) -> Nominal | None:
-    """A stored relation of commands to outputs, or the identity if they have the same names."""
+    """A stored relation of commands to outputs, or the identity if they seem to be the same."""
     spec = job.spec
     if len(spec.actuators) < len(spec.outputs):
         raise InputError(
@@ -33,7 +34,15 @@ def known_nominal(job: Job) -> Nominal | None:
         )
     if stored := section(job.stored.get("ilc", {}), "nominal."):
         return Nominal(**stored)
-    return Nominal.identity(len(spec.outputs)) if spec.actuators == spec.outputs else None
+    if spec.actuators != spec.outputs:
+        return None
+    curve = find_path(job.settings.run.path, spec, job.settings)
+    if curve and not np.isfinite(spec.output_low).all():
+        # A path that is beyond the commands, or tiny beside them, may be in another unit.
+        inside = np.all((spec.low <= curve.points) & (curve.points <= spec.high))
+        if not inside or (np.ptp(curve.points, axis=0) / (spec.high - spec.low)).max() < _TINY:
+            return None
+    return Nominal.identity(len(spec.outputs))
 
 
 def probe_ticks(job: Job) -> int:
