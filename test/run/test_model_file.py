@@ -25,7 +25,11 @@ ARRAYS = {"weights": np.arange(200.0).reshape(20, 10), "count": np.array(3)}
 
 
 def small(**run):
-    return toy_settings(**run).but(ESTIMATOR, units=8).but(MODEL, cosines=16, lags=2, horizon=5)
+    return (
+        toy_settings(**run)
+        .but(ESTIMATOR, units=8)
+        .but(MODEL, cosines=8, friction_directions=2, rows=100)
+    )
 
 
 def write_fixture():

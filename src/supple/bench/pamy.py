@@ -1,6 +1,7 @@
 """Predict the joints of a real muscle arm, PAMY (Büchler et al., 2020), ten steps ahead."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,16 +12,19 @@ from sklearn.linear_model import LinearRegression
 
 from supple.arm import ArmSpec, Matrix
 from supple.bench.recordings import read_arrays
+from supple.control.inversion import InversionParams
 from supple.errors import InputError
+from supple.learning.dynamics import DriftParams
 from supple.learning.estimator import EchoEstimator, EstimatorParams
-from supple.learning.forward_model import ForwardModel, ModelParams
-from supple.learning.scales import command_scale, output_scale
-from supple.signals import Tick
+from supple.learning.exploration import ExplorationParams
+from supple.learning.forward_model import ModelParams
+from supple.learning.learner import ForwardLearner, LearnerParams
+from supple.signals import Estimate, Tick
 
 FILE = "pamy_table_tennis.npz"
 PERIOD, AHEAD, BACK, FIRST_SCORED = 0.01, 10, 10, 12
 _HELD_OUT = 0.2  # the last episodes: of 1026, those from 820 on
-_EPISODES_PER_FIT = 40
+_WARMUP_EPISODES = 40
 
 
 class Episode(NamedTuple):
@@ -94,37 +98,35 @@ def held_out_rmse(
 def forward_model(training: Sequence[Episode], **changes: Any) -> Predictor:
     """The default's estimator and forward model, with the protocol's step and horizon."""
     spec, rng = _spec(training), np.random.default_rng(0)
-    warmup = [tick for episode in training[:_EPISODES_PER_FIT] for tick in episode.ticks()]
+    warmup = [tick for episode in training[:_WARMUP_EPISODES] for tick in episode.ticks()]
     estimator = EchoEstimator(spec, EstimatorParams(), rng, len(warmup))
-    estimates = [estimate for tick in warmup for estimate in estimator.observe(tick)]
-    outputs = output_scale(spec, np.array([tick.outputs for tick in warmup]))
-    commands = command_scale(spec)
-    speed = np.vstack([np.diff(outputs(e.positions), axis=0) for e in training]).std()
-    units = len(estimates[0].features) - len(spec.sensors)
-    sizes = len(spec.outputs), len(spec.actuators), len(spec.sensors), units
-    model = ForwardModel(sizes, PERIOD, speed, ModelParams(PERIOD, AHEAD, **changes), rng)
+    for tick in warmup:
+        estimator.observe(tick)
+    # Episodes are short, so the window is too; and the recording is long, so more of it is kept.
+    model = ModelParams(PERIOD, longest_delay=0.05, memory=1e9, rows=4000, refit_seconds=40.0)
+    params = LearnerParams(
+        replace(model, **changes), DriftParams(0, 0, 0), InversionParams(), ExplorationParams()
+    )
+    learner = ForwardLearner(
+        spec, params, rng, np.vstack([e.positions for e in training]).std(axis=0)
+    )
 
-    def replay(episode: Episode, learn: bool) -> Iterator[int]:
+    def estimates(episode: Episode) -> list[Estimate]:
+        learner.pause()
         fresh = EchoEstimator(spec, EstimatorParams(), rng, 0, estimator.learned())
-        model.restart()
-        for tick in episode.ticks():
-            (now,) = fresh.observe(tick)
-            model.observe(outputs(now.outputs), commands(now.applied), now.features, True, learn)
-            yield tick.index
+        return [estimate for tick in episode.ticks() for estimate in fresh.observe(tick)]
 
     def predict(episode: Episode) -> Matrix:
         predictions = []
-        for row in replay(episode, learn=False):
+        for row, estimate in enumerate(estimates(episode), 1):
+            learner.observe([estimate], learn=False)
             if row in episode.scored:
-                free, gain = model.predict()
-                moves = free + commands(episode.actions[row : row + AHEAD]).ravel() @ gain
-                predictions.append(outputs.undo(model.position + moves[-len(spec.outputs) :]))
+                predictions.append(learner.forecast(episode.actions[row : row + AHEAD])[1][-1])
         return np.array(predictions)
 
-    for count, episode in enumerate(training, 1):
-        list(replay(episode, learn=True))
-        if count % _EPISODES_PER_FIT == 0 or count == len(training):
-            model.fit_now()
+    for episode in training:
+        learner.observe(estimates(episode), learn=True)
+    learner.refit()
     return predict
 
 

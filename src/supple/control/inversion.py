@@ -1,49 +1,78 @@
-"""Invert a linear prediction: the commands that best give the wanted displacements."""
+"""Invert a linear prediction: the commands that best give the wanted outputs."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from supple.arm import Matrix, Vector
 from supple.parameters import param
 
+_ROUNDS = 4  # of pinning the commands that leave their range
+_SLACK = 0.01
+
 
 @dataclass
 class InversionParams:
-    effort: float = param(0.015, "Penalty on commands that move nothing.", "", 1e-6, 100, live=True)
-    useful_effort: float = param(0.12, "Share of it on those that do.", "", 0, 1, live=True)
-    smoothness: float = param(0.004, "Penalty on changes of command.", "", 0, 100, live=True)
-    integral: float = param(0.3, "Gain on the summed tracking error.", "1/s", 0, 10, live=True)
+    horizon: int = param(9, "Steps planned beyond the dead time.", "", 2, 40)
+    effort: float = param(0.2, "Penalty on commands that move nothing.", "", 1e-6, 100, live=True)
+    useful_effort: float = param(0.0008, "Penalty on those that do.", "", 1e-6, 100, live=True)
+    smoothness: float = param(0.002, "Penalty on changes of command.", "", 0, 100, live=True)
+    steadiness: float = param(0.008, "Penalty on changes of plan.", "", 0, 100, live=True)
+    caution: float = param(
+        1.0, "Growth of all these with the GP's variance.", "", 0, 100, live=True
+    )
+    taper: float = param(0.85, "Share of that penalty kept at each later step.", "", 0, 1)
 
 
 def invert(
-    gain: Matrix, wanted: Vector, last: Vector, low: Vector, high: Vector, params: InversionParams
+    gain: Matrix,
+    wanted: Vector,
+    plan: Matrix,
+    last: Vector,
+    bounds: tuple[Matrix, Matrix],
+    synergies: Matrix,
+    params: InversionParams,
+    weight: float = 1.0,
 ) -> Matrix:
-    """Return the commands (steps, actuators) within `low` and `high`."""
-    actuators = len(last)
-    steps = len(gain) // actuators
-    total = gain.reshape(steps, actuators, steps, -1).sum(axis=(0, 2))
-    useful = total @ np.linalg.solve(total.T @ total + 1e-9 * np.eye(total.shape[1]), total.T)
-    effort = params.effort * (np.eye(actuators) - (1 - params.useful_effort) * useful)
-    hessian = gain @ gain.T
-    blocks, step, eye = (
-        hessian.reshape(steps, actuators, steps, actuators),
-        np.arange(steps),
-        np.eye(actuators),
+    """The commands (steps, actuators) that bring `gain @ commands.ravel()` nearest to `wanted`.
+
+    The problem is solved in its dual, whose size is that of `wanted`, so that many actuators
+    cost little more than few.
+
+    Args:
+        plan: (steps, actuators), the former plan, and `last`: (actuators,), the command before it.
+        bounds: the lowest and highest of each command, (steps, actuators).
+        synergies: (actuators, outputs), the orthonormal patterns of command that are useful.
+        weight: a factor on every penalty.
+    """
+    steps, actuators = plan.shape
+    change = np.eye(steps) - np.eye(steps, k=-1)
+    # The end of the former plan was a guess, so it binds least.
+    steadiness = params.steadiness * params.taper ** np.arange(steps)
+    in_time = params.smoothness * change.T @ change + np.diag(steadiness)
+    useful, idle = (
+        np.linalg.inv(in_time + effort * np.eye(steps))
+        for effort in (params.useful_effort, params.effort)
     )
-    blocks[step, :, step] += effort + 2 * params.smoothness * eye
-    blocks[-1, :, -1] -= params.smoothness * eye
-    blocks[step[1:], :, step[:-1]] -= params.smoothness * eye
-    blocks[step[:-1], :, step[1:]] -= params.smoothness * eye
-    slope = gain @ wanted
-    slope[:actuators] += params.smoothness * last
-    low, high = np.tile(low, steps), np.tile(high, steps)
-    pin, pinned_at = np.zeros((2, len(gain)))
-    for _ in range(3):
-        commands = dposv(hessian + np.diag(pin), slope + pin * pinned_at)[1]
-        outside = ((commands < low) | (commands > high)) & (pin == 0)
-        if not outside.any():
+
+    def ease(pulls: Matrix) -> Matrix:
+        """How far the penalties let the commands yield to each row of `pulls`."""
+        pulls = pulls.reshape(-1, steps, actuators)
+        along = ((useful - idle) @ (pulls @ synergies)) @ synergies.T
+        return (idle @ pulls + along).reshape(len(pulls), -1)
+
+    pull = steadiness[:, None] * plan
+    pull[0] += params.smoothness * last
+    unforced, (low, high) = ease(pull)[0], (bound.ravel() for bound in bounds)
+    rows, yields, softness = gain, ease(gain), np.full(len(wanted), weight)
+    for _ in range(_ROUNDS):
+        forces = np.linalg.solve(rows @ yields.T + np.diag(softness), wanted - rows @ unforced)
+        commands = unforced + forces @ yields
+        (outside,) = np.nonzero((commands < low - _SLACK) | (commands > high + _SLACK))
+        if not len(outside):
             break
-        pin[outside], pinned_at[outside] = 1e3, commands.clip(low, high)[outside]
+        pins = (outside[:, None] == np.arange(len(commands))).astype(float)
+        rows, yields = np.vstack([rows, pins]), np.vstack([yields, ease(pins)])
+        wanted = np.append(wanted, commands.clip(low, high)[outside])
+        softness = np.append(softness, np.full(len(outside), 1e-4))
     return commands.clip(low, high).reshape(steps, actuators)

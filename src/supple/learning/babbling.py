@@ -4,21 +4,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import CubicHermiteSpline
 
 from supple.arm import ArmSpec, Vector
-from supple.curve import Curve, reach
+from supple.curve import Curve
 from supple.learning.itinerary import Leg
 from supple.parameters import param
 from supple.signals import Phase
 
+_USUAL_LAP = 12.0  # s
+
 
 @dataclass
 class GoalParams:
-    enlarge: float = param(1.25, "Goals fill the region's outline, enlarged by this.", "", 0, 5)
-    margin: float = param(0.24, "Scatter of goals on each output.", "region radii", 0, 2)
-    shortest_reach: float = param(0.6, "Reaches take at least this long.", "s", 0.05, 60)
-    longest_reach: float = param(2.0, "And at most this long, unless too fast.", "s", 0.05, 60)
+    enlarge: float = param(1.35, "Goals fill the region's outline, enlarged by this.", "", 0, 5)
+    margin: float = param(0.28, "Scatter of goals on each output.", "region radii", 0, 2)
+    shortest_reach: float = param(
+        1.3, "Least time between goals if a lap takes 12 s; less for quicker laps.", "s", 0.05, 60
+    )
+    longest_reach: float = param(2.5, "The most, unless that is too fast.", "s", 0.05, 60)
     top_speed: float = param(4.8, "Highest mean speed of a reach.", "region radii/s", 0.01, 100)
+    pace: float = param(0.7, "Those times go with the lap time to this power.", "", 0, 2)
 
 
 def reaches(
@@ -29,13 +35,18 @@ def reaches(
     params: GoalParams,
     rng: np.random.Generator,
 ) -> Iterator[Leg]:
-    """Minimum-jerk reaches from `start` (outputs,) that fill exactly `ticks` ticks."""
+    """A smooth way from rest at `start` (outputs,) through random goals, of exactly `ticks` ticks.
+
+    It does not stop at the goals, since paths do not, and friction makes stopping different.
+    """
     outline = region.at(np.linspace(0, region.duration, 1000))
     center, spread = outline.mean(axis=0), outline.std(axis=0)
     radius = region.radius or float(np.linalg.norm(center - start)) or 1.0
     # Outputs of different kinds share no radius, so each scatters by its own spread.
     scatter = params.margin * (radius if spec.is_point else spread * np.sqrt(len(spread)))
-    while ticks > 0:
+    quick = np.clip(region.duration / _USUAL_LAP, 0.2, 1.0) ** params.pace
+
+    def draw(after: Vector, done: int) -> tuple[Vector, int]:
         edge = outline[rng.integers(len(outline))]
         goal = center + params.enlarge * np.sqrt(rng.random()) * (edge - center)
         goal = (goal + scatter * rng.uniform(-1, 1, len(goal))).clip(
@@ -44,7 +55,20 @@ def reaches(
         seconds = params.shortest_reach + rng.random() * (
             params.longest_reach - params.shortest_reach
         )
-        slowest = float(np.linalg.norm(goal - start)) / (params.top_speed * radius)
-        points = reach(start, goal, max(spec.ticks(max(seconds, min(slowest, 5.0))), 3))[:ticks]
-        yield Leg(Phase.BABBLE, 0, points)
-        start, ticks = points[-1], ticks - len(points)
+        # The first reaches are slow, while the model is poor.
+        seconds *= max(quick, 1 - done * spec.period / 10)
+        slowest = float(np.linalg.norm(goal - after)) / (params.top_speed * radius)
+        return goal, max(spec.ticks(max(seconds, min(slowest, 5.0))), 3)
+
+    (goal, length), speed, done = draw(start, 0), np.zeros(len(start)), 0
+    while done < ticks:
+        following, next_length = draw(goal, done + length)
+        passing = (following - start) / (length + next_length)
+        if done + length + next_length // 2 >= ticks:
+            length, passing = ticks - done, 0 * passing
+            goal = goal if length >= 3 else start
+        points = CubicHermiteSpline([0, length], [start, goal], [speed, passing])(
+            np.arange(1, length + 1)
+        )
+        yield Leg(Phase.BABBLE, 0, points.clip(spec.output_low, spec.output_high))
+        start, goal, speed, done, length = goal, following, passing, done + length, next_length

@@ -1,17 +1,24 @@
-"""A GP that learns online how the next commands will move the outputs."""
+"""Learn online how commands move the outputs, and predict what a plan will do."""
 
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from supple.arm import Matrix, Vector
 from supple.deferred import Deferred
-from supple.learning.causal_gp import Evidence, posterior_weights
-from supple.learning.features import History, StateFeatures
+from supple.learning.dynamics import READOUT_STEPS, DriftParams, Dynamics, identify
+from supple.learning.dynamics_kernel import MISS_LAGS, OUTPUT_LAGS, Actuation
+from supple.learning.experience import Experience
+from supple.learning.hysteresis import hysteresis_weights, travel
 from supple.parameters import param
+
+_FIT_SECONDS = 0.4  # a fit takes effect this long after it starts
+_NOISE_SHARE = 0.7  # of a miss; the rest is taken for real motion
+_FROZEN_OFFSET_GAIN = 0.03
+_FEWEST_ROWS = 8
 
 
 @dataclass
@@ -19,161 +26,234 @@ class ModelParams:
     step_seconds: float = param(
         0.08, "The model's time step, rounded to whole periods.", "s", 0, 10
     )
-    horizon: int = param(8, "Steps predicted.", "", 1, 40)
-    lags: int = param(4, "Steps remembered.", "", 1, 40)
-    cosines: int = param(400, "Rank of the squared-exponential kernel.", "", 0, 4000)
-    length_scale: float = param(4.5, "Its length scale.", "", 0.01, 1000)
-    cosine_weight: float = param(0.5, "Its amplitude.", "", 0, 100)
-    reservoir_weight: float = param(0.1, "Amplitude of each reservoir unit.", "", 0, 100)
-    context_weight: float = param(0.1, "How much gains may vary with position.", "", 0, 100)
-    noise: float = param(0.008, "Variance of what cannot be predicted.", "", 1e-8, 100)
-    memory: float = param(300.0, "Time in which old data fades to 1/e.", "s", 1, 1e9, live=True)
-    refit_seconds: float = param(2.0, "Time between fits.", "s", 0, 1000, live=True)
+    longest_delay: float = param(0.6, "Dead time is looked for up to this.", "s", 0, 10)
+    cosines: int = param(70, "Rank of each squared-exponential kernel.", "", 0, 1000)
+    length_scale: float = param(2.0, "Of the broad one, in motion and synergies.", "", 0.01, 1000)
+    local_scale: float = param(0.9, "Of the narrow one, in motion alone.", "", 0.01, 1000)
+    friction_directions: int = param(16, "Directions that hysteresis units watch.", "", 0, 200)
+    friction_travels: tuple[float, ...] = param(
+        (0.15, 0.45), "Distances over which they reverse.", "path radii", 1e-3, 100
+    )
+    memory: float = param(45.0, "Time in which recency fades to 1/e.", "s", 1, 1e9, live=True)
+    rows: int = param(1500, "Most steps kept to learn from.", "", 100, 20000)
+    refit_seconds: float = param(4.0, "Time between fits.", "s", 0.5, 1000, live=True)
 
 
 class Prediction(NamedTuple):
-    """Commands (horizon * actuators,) give the displacements `free + commands @ gain`."""
+    """Near a plan, commands (steps * actuators,) give the outputs `free + gain @ commands`.
+
+    `doubt` is the GP's variance along the plan, in units of its noise.
+    """
 
     free: Vector
     gain: Matrix
+    doubt: float
 
 
 class ForwardModel:
-    """Predicts the displacement of the outputs at each of the next `horizon` steps.
+    """Filters the outputs, keeps the experience, and fits `Dynamics` beside the control loop.
 
-    Everything in and out is scaled to about 1. A step is `stride` ticks. The prediction is
-    nonlinear in the state and linear in the coming commands, so that it is cheap to invert.
-    Each step is regressed only on the commands before it: under feedback, later commands betray
-    earlier disturbances, and a model that used them would learn false gains.
+    Everything in and out is scaled to about 1, and comes once a step.
 
     Args:
-        sizes: the numbers of outputs, actuators, sensors and reservoir units.
-        speed_unit: a typical displacement in one step.
+        step: its length, s.
         wait: see `Deferred`.
+
+    Attributes:
+        dynamics: the fit in use; None before the first.
+        exploring: while true, each fit finds the delay and the synergies anew.
     """
 
     def __init__(
         self,
-        sizes: tuple[int, int, int, int],
-        period: float,
-        speed_unit: float,
+        outputs: int,
+        actuators: int,
+        step: float,
         params: ModelParams,
+        drift: DriftParams,
         rng: np.random.Generator,
         wait: bool = True,
     ) -> None:
-        outputs, actuators, sensors, units = sizes
-        width = 2 * outputs + sensors + actuators
-        frequencies = (
-            rng.standard_normal((params.cosines, width)) * np.sqrt(30 / width) / params.length_scale
+        self._n, self._actuators, self._step = outputs, actuators, step
+        self._params, self._drift, self._wait = params, drift, wait
+        self._lags = min(round(params.longest_delay / step), 20) + 5
+        directions = max(params.friction_directions, outputs * bool(params.friction_directions))
+        self._friction = hysteresis_weights(rng, outputs, directions, params.friction_travels)
+        self._cosines = rng.standard_normal((2, 3 * outputs + 1, params.cosines))
+        scales = [
+            [1 / params.length_scale] * 3,
+            [1 / params.local_scale, 0.7 / params.local_scale, 0],
+        ]
+        self._cosines[:, :-1] *= np.repeat(scales, outputs, axis=1)[..., None] * np.sqrt(
+            3 / max(outputs, 3)
         )
-        frequencies[:, :outputs] *= 1.7
-        curved = params.cosine_weight * np.sqrt(2 / max(params.cosines, 1))
-        self._features = StateFeatures(
-            frequencies,
-            rng.uniform(0, 2 * np.pi, params.cosines),
-            np.array([1 / np.sqrt(30), params.reservoir_weight, curved]),
-        )
-        self.stride, self.horizon, self._lags = (
-            stride_of(period, params),
-            params.horizon,
-            params.lags,
-        )
-        self._params, self._period, self._speed_unit = params, period, speed_unit
-        self._wait = wait
-        self._outputs, self._actuators, self._sensors = outputs, actuators, sensors
-        self._state_size = 1 + params.lags * width + units + params.cosines
-        block = (1 + outputs) * actuators
-        self._prefix = self._state_size + block * np.repeat(np.arange(1, self.horizon + 1), outputs)
-        self._evidence = Evidence.none(int(self._prefix[-1]), len(self._prefix))
-        self._fits: Deferred[tuple[Evidence, Matrix]] = Deferred(wait)
-        self._rows: list[tuple[Vector, Vector]] = []
-        self._in_fit = 0
-        self._adopt(self._evidence, self._evidence.cross)
+        self._cosines[:, -1] = rng.uniform(0, 2 * np.pi, (2, params.cosines))
+        self.dynamics: Dynamics | None = None
+        self.exploring = True
+        self._fits: Deferred[Dynamics] = Deferred(wait)
+        self._fresh: list[Experience] = []
+        self._in_fit = self._clock = 0
         self.restart()
+
+    @property
+    def position(self) -> Vector:
+        """The latest outputs, filtered."""
+        return self._outputs[-1]
 
     def restart(self) -> None:
         """Forget the recent past, after a gap in time."""
-        length = (max(self._lags, self.horizon) + 1) * self.stride
-        self._history = History(length, self._outputs + self._actuators + self._sensors + 1)
-        self._waiting: deque[tuple[Vector, Vector, Vector]] = deque(
-            maxlen=self.horizon * self.stride + 1
-        )
+        self._count, self._offset = 0, np.zeros(self._n)
+        self._clock += 1
 
     def observe(
-        self, outputs: Vector, command: Vector, features: Vector, seen: bool, learn: bool
+        self, outputs: Vector, command: Vector, echo: Vector, seen: bool, learn: bool
     ) -> None:
-        """Take one tick: outputs, the command that led to them, and the estimator's features."""
-        n, stride = self._outputs, self.stride
-        self._history.push(np.concatenate([outputs, command, features[: self._sensors], [seen]]))
-        blocks = self._history.blocks(self._lags + 1, stride)[:, :-1]
-        speeds = np.diff(blocks[:, :n], axis=0) / self._speed_unit
-        self.position = blocks[-1, :n].copy()
-        lags = np.hstack([blocks[1:], speeds])
-        self._state = self._features(lags, features[self._sensors :])
-        self._context = np.concatenate(
-            [[1.0], self._params.context_weight * self.position]
-        ) / np.sqrt(30)
-        self._waiting.append((self._state, self._context, self.position))
-        ready = self._history.count > (self.horizon + self._lags) * stride
-        if learn and ready and self._history.count % self._every == 0:
-            state, context, origin = self._waiting[0]
-            after = self._history.blocks(self.horizon, stride)
-            if after[:, -1].mean() > 0.7:
-                commands = context[:, None] * after[:, None, n : n + self._actuators]
-                self._rows.append(
-                    (np.concatenate([state, commands.ravel()]), (after[:, :n] - origin).ravel())
-                )
-
-    @property
-    def _every(self) -> int:
-        return max(self.stride // 2, 1)
+        """Take one step: outputs, the command that led to them, and the estimator's features."""
+        if self._count == 0:
+            self._outputs = np.tile(outputs, (OUTPUT_LAGS, 1))
+            self._commands = np.tile(command, (self._lags - 1, 1))
+            self._units = np.zeros((2, self._friction.shape[1]))
+            self._misses, self._echo = np.zeros((MISS_LAGS, self._n)), echo
+        self._count += 1
+        window, hidden = self._rows(
+            self._outputs, np.vstack([self._commands, command]), self._units, self._misses
+        )
+        move, miss = outputs - self.position, np.zeros(self._n)
+        learn = learn and seen and self._count > self._lags
+        if learn:
+            when = np.array([float(self._clock)])
+            self._fresh.append(
+                Experience(window, hidden, self._echo[None], move[None], when, np.ones(1))
+            )
+        self._clock += 1
+        if dynamics := self.dynamics:
+            features = dynamics.kernel(window, hidden)[0]
+            expected = features @ dynamics.gp.weights + self._offset
+            if learn:
+                miss = dynamics.learn(features, move - self._offset)
+                self._offset *= 0.9
+            elif not seen:
+                move = expected
+            elif self._count > self._lags:
+                miss = move - expected
+                self._offset += _FROZEN_OFFSET_GAIN * miss
+        move = move - _NOISE_SHARE * miss
+        self._units = np.vstack(
+            [self._units[1:], travel(self._units[-1], move[None], self._friction)]
+        )
+        self._outputs = np.vstack([self._outputs[1:], self.position + move])
+        self._commands = np.vstack([self._commands[1:], command])
+        self._misses, self._echo = np.vstack([self._misses[1:], miss]), echo
 
     def tick(self) -> None:
-        """Start and take up fits. Call it once a tick."""
-        if (fit := self._fits.tick()) is not None:
-            del self._rows[: self._in_fit]
-            self._adopt(*fit)
-        due = max(round(self._params.refit_seconds / self._period / self._every), 1)
-        if len(self._rows) >= due and not self._fits.busy:
-            rows, self._in_fit = list(self._rows), len(self._rows)
-            self._fits.start(lambda: self._fit(rows), max(round(0.2 / self._period), 1))
+        """Start and take up fits. Call it once a step."""
+        if (dynamics := self._fits.tick()) is not None:
+            del self._fresh[: self._in_fit]
+            for row in self._fresh:
+                dynamics.learn(dynamics.kernel(row.windows, row.hidden)[0], row.moves[0])
+            self.dynamics = dynamics
+        known = len(self.dynamics.experience) if self.dynamics else 0
+        # A young model changes fastest.
+        due = min(self._params.refit_seconds / self._step, max(known / 8, _FEWEST_ROWS))
+        if len(self._fresh) >= due and not self._fits.busy:
+            self._in_fit = len(self._fresh)
+            job = partial(self._fit, self.dynamics, list(self._fresh), self.exploring)
+            self._fits.start(job, max(round(_FIT_SECONDS / self._step), 1))
 
     def fit_now(self) -> None:
-        self._fits = Deferred(self._wait)
-        self._adopt(*self._fit(self._rows))
-        self._rows = []
+        """Fit all that has been observed, if that is enough, and wait for it."""
+        if self.dynamics or len(self._fresh) >= _FEWEST_ROWS:
+            self._fits = Deferred(self._wait)
+            self.dynamics, self._fresh = self._fit(self.dynamics, self._fresh, self.exploring), []
 
-    def predict(self) -> Prediction:
-        gain = (self._context @ self._gains).reshape(-1, len(self._prefix))
-        return Prediction(self._state @ self._free, gain)
+    def predict(self, dynamics: Dynamics, plan: Matrix, course: Matrix) -> Prediction:
+        """Linearise about commands `plan` (steps, actuators) and outputs `course` (steps, outputs).
 
-    def learned(self) -> dict[str, Matrix]:
-        evidence = self._with(self._rows) if self._rows else self._evidence
-        return {"gram": evidence.gram, "cross": evidence.cross, **vars(self._features)}
+        The course need only be near the one that the plan leads to.
+        """
+        steps, n, lags = len(plan), self._n, self._lags
+        outputs = np.vstack([self._outputs, course])
+        moves = np.diff(outputs[OUTPUT_LAGS - 1 :], axis=0)
+        units = np.vstack([self._units, travel(self._units[-1], moves, self._friction)])
+        commands = np.vstack([self._commands, plan])
+        now = np.concatenate([self._outputs[::-1].ravel(), commands[lags - 1 :: -1].ravel()])
+        coming = np.zeros((steps + READOUT_STEPS, n))
+        coming[:READOUT_STEPS] = dynamics.coming_misses(now, self._echo)
+        misses = np.vstack([self._misses, coming])
+        windows, hidden = self._rows(outputs, commands, units, misses, steps)
+        features = dynamics.kernel(windows, hidden)
+        gaps = (
+            features @ dynamics.gp.weights
+            + self._offset
+            + (1 - _NOISE_SHARE) * coming[:steps]
+            - moves
+        )
+        slopes = dynamics.kernel.slopes(windows, dynamics.gp.weights)
+        slopes[:, :, :n] += np.eye(n)
+        by_outputs = _banded(slopes[:, :, : OUTPUT_LAGS * n].reshape(steps, n, OUTPUT_LAGS, n), 1)
+        by_commands = _banded(slopes[:, :, OUTPUT_LAGS * n :].reshape(steps, n, lags, -1), 0)
+        carry = np.linalg.inv(np.eye(steps * n) - by_outputs).astype(float, copy=False)
+        gain = carry @ by_commands
+        free = course.ravel() + carry @ gaps.ravel() - gain @ plan.ravel()
+        return Prediction(free, gain, float(dynamics.gp.variance(features[[steps // 2]])[0]))
+
+    def learned(self) -> dict[str, Matrix] | None:
+        """The experience itself, so that a file does not depend on how it is fitted."""
+        if (dynamics := self.dynamics) is None:
+            return None
+        rows = Experience.joined([dynamics.experience, *self._fresh])
+        actuation = {name: np.asarray(value) for name, value in vars(dynamics.actuation).items()}
+        kernel = {
+            "friction": self._friction,
+            "cosines": self._cosines,
+            "ridges": dynamics.gp.ridges,
+        }
+        return {**vars(rows), **actuation, **kernel}
 
     def restore(self, stored: Mapping[str, Matrix]) -> None:
-        if stored["gram"].shape != self._evidence.gram.shape:
-            raise ValueError("its sizes differ from those that the parameters give")
-        self._features = StateFeatures(*(stored[name] for name in vars(self._features)))
-        self._evidence = Evidence(stored["gram"], stored["cross"])
-        self.fit_now()
+        """Take up what `learned` gave. Its sizes stand, whatever the parameters now say."""
+        rows = Experience(*(stored[name] for name in Experience.__annotations__))
+        delay, lag, gain = (float(stored[name]) for name in ("delay", "lag", "gain"))
+        self._friction, self._cosines = stored["friction"], stored["cosines"]
+        self._lags = (rows.windows.shape[1] - OUTPUT_LAGS * self._n) // self._actuators
+        self._clock = int(rows.steps[-1]) + 2
+        actuation = Actuation(delay, lag, stored["synergies"], gain)
+        self.dynamics = self._dynamics(rows, actuation, stored["ridges"], rounds=0)
 
-    def _with(self, rows: list[tuple[Vector, Vector]]) -> Evidence:
-        inputs, targets = (
-            np.sqrt(self._every / self.stride) * np.array(side) for side in zip(*rows, strict=True)
+    def _fit(self, former: Dynamics | None, fresh: list[Experience], exploring: bool) -> Dynamics:
+        rows = Experience.joined([former.experience, *fresh] if former else fresh)
+        if former is None:
+            return self._dynamics(rows, identify(rows, self._actuators), None, rounds=4)
+        actuation = identify(rows, self._actuators) if exploring else former.actuation
+        return self._dynamics(rows, actuation, former.gp.ridges, rounds=1 + exploring)
+
+    def _dynamics(
+        self, rows: Experience, actuation: Actuation, ridges: Vector | None, rounds: int
+    ) -> Dynamics:
+        memory, capacity = self._params.memory / self._step, self._params.rows
+        return Dynamics(
+            rows, actuation, self._cosines, ridges, rounds, memory, capacity, self._drift
         )
-        elapsed = len(rows) * self._every * self._period
-        return self._evidence.plus(inputs, targets, np.exp(-elapsed / self._params.memory))
 
-    def _fit(self, rows: list[tuple[Vector, Vector]]) -> tuple[Evidence, Matrix]:
-        evidence = self._with(rows) if rows else self._evidence
-        return evidence, posterior_weights(evidence, self._params.noise, self._prefix)
+    def _rows(
+        self, outputs: Matrix, commands: Matrix, units: Matrix, misses: Matrix, count: int = 1
+    ) -> tuple[Matrix, Matrix]:
+        """Windows and hidden states for `count` steps, from series that run oldest first."""
+        windows = [_lagged(outputs, OUTPUT_LAGS, count), _lagged(commands, self._lags, count)]
+        now = units[1 : count + 1]
+        return np.hstack(windows), np.hstack(
+            [now, now - units[:count], _lagged(misses, MISS_LAGS, count)]
+        )
 
-    def _adopt(self, evidence: Evidence, weights: Matrix) -> None:
-        self._evidence, self._free = evidence, weights[: self._state_size]
-        by_step = weights[self._state_size :].reshape(self.horizon, 1 + self._outputs, -1)
-        self._gains = by_step.transpose(1, 0, 2).reshape(1 + self._outputs, -1)
+
+def _lagged(series: Matrix, lags: int, count: int) -> Matrix:
+    return series[np.arange(count)[:, None] + np.arange(lags - 1, -1, -1)].reshape(count, -1)
 
 
-def stride_of(period: float, params: ModelParams) -> int:
-    return max(round(params.step_seconds / period), 1)
+def _banded(slopes: Matrix, first_lag: int) -> Matrix:
+    """From each step's slopes by lag (steps, outputs, lags, inputs) to slopes by step."""
+    steps, outputs, lags, _ = slopes.shape
+    lag = np.arange(steps)[:, None] - np.arange(steps) - first_lag
+    blocks = slopes[np.arange(steps)[:, None], :, lag.clip(0, lags - 1)]
+    blocks[(lag < 0) | (lag >= lags)] = 0.0
+    return blocks.transpose(0, 2, 1, 3).reshape(steps * outputs, -1)

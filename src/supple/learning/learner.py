@@ -1,163 +1,166 @@
-"""The default learner: explore, learn the forward model, and invert it."""
+"""The default learner: explore, learn the forward model, and plan on it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from supple.arm import ArmSpec, Matrix, Vector
-from supple.control.inversion import InversionParams, invert
+from supple.control.inversion import InversionParams
+from supple.control.predictive import PredictiveControl
 from supple.errors import InputError
+from supple.learning.dynamics import DriftParams
+from supple.learning.exploration import Exploration, ExplorationParams
 from supple.learning.features import History
-from supple.learning.forward_model import ForwardModel, ModelParams, stride_of
-from supple.learning.noise import SmoothNoise
+from supple.learning.forward_model import ForwardModel, ModelParams
 from supple.learning.scales import Scale, command_scale, output_scale
-from supple.parameters import param
 from supple.signals import Estimate, Phase
 
+_LONGEST_CAMERA_LAG = 2.0  # s
+_FORECAST_STEPS = 10
 
-@dataclass
-class ExplorationParams:
-    warmup_noise: float = param(0.07, "Noise in the warm-up.", "command ranges", 0.001, 0.5)
-    final_noise: float = param(
-        0.01, "What it fades to in babbling.", "command ranges", 0, 0.5, live=True
-    )
-    fade_seconds: float = param(30.0, "Time constant of that fade.", "s", 0.1, 1e6)
-    correlation_seconds: float = param(0.17, "The noise's correlation time.", "s", 0, 10)
-    ramp_seconds: float = param(1.0, "Time for the warm-up to grow from nothing.", "s", 0.01, 100)
+
+class LearnerParams(NamedTuple):
+    model: ModelParams
+    drift: DriftParams
+    control: InversionParams
+    exploration: ExplorationParams
 
 
 class ForwardLearner:
-    """Turns estimates and a preview of the reference into commands, in the arm's own units."""
+    """Turns estimates and a preview of the reference into commands, in the arm's own units.
+
+    The model takes a step every `stride` ticks, on the means over them.
+
+    Args:
+        spread: (outputs,), the standard deviation of the motion to come, if it is known.
+        stored: what `learned` gave earlier.
+    """
 
     def __init__(
         self,
         spec: ArmSpec,
-        model: ModelParams,
-        inversion: InversionParams,
-        exploration: ExplorationParams,
+        params: LearnerParams,
         rng: np.random.Generator,
+        spread: Vector | None = None,
         stored: Mapping[str, Matrix] | None = None,
     ) -> None:
-        self._spec, self._rng, self._commands = spec, rng, command_scale(spec)
-        self._model_params, self._inversion, self._exploration = model, inversion, exploration
-        self._noise = SmoothNoise(
-            len(spec.actuators), exploration.correlation_seconds / spec.period, rng
+        self._spec, self._params, self._spread = spec, params, spread
+        self._commands, self._outputs = (
+            command_scale(spec),
+            None if stored is None else Scale(*stored["outputs"]),
         )
-        self.model: ForwardModel | None = None
-        self._ticks = self._babbled = 0
-        self._planned: Vector | None = None
-        self._offset = np.zeros(len(spec.outputs))
-        self._lag = 0.0
+        self.stride = max(round(params.model.step_seconds / spec.period), 1)
         if stored is not None:
-            self._build(
-                Scale(*stored["outputs"]), float(stored["speed_unit"]), int(stored["units"])
-            ).restore(stored)
+            self.stride = int(stored["stride"])
+        sizes = len(spec.outputs), len(spec.actuators), self.stride * spec.period
+        self.model = ForwardModel(*sizes, params.model, params.drift, rng, spec.simulated)
+        if stored is not None:
+            self.model.restore(stored)
+        self._exploration = Exploration(spec, params.exploration, rng)
+        self._lag = 0.0
+        self._block: list[Estimate] = []
+        self.pause()
 
     def observe(self, estimates: Sequence[Estimate], learn: bool) -> None:
         """Take this tick's estimates. The first ones must be the warm-up's, unless resuming."""
         if not estimates:
             return
-        model, new = self.model, self.model is None
-        if model is None:
-            outputs = np.array([e.outputs for e in estimates[len(estimates) // 8 :]])
-            scale, stride = (
-                output_scale(self._spec, outputs),
-                stride_of(self._spec.period, self._model_params),
-            )
-            speed = float((scale(outputs)[stride:] - scale(outputs)[:-stride]).std())
-            model = self._build(scale, speed, len(estimates[0].features) - len(self._spec.sensors))
+        if self._outputs is None:
+            settled = np.array([estimate.outputs for estimate in estimates[len(estimates) // 8 :]])
+            self._outputs = output_scale(self._spec, settled, self._spread)
+        model, self._lag = self.model, estimates[-1].lag
         for estimate in estimates:
-            scaled = self._outputs(estimate.outputs), self._commands(estimate.applied)
-            model.observe(*scaled, estimate.features, estimate.seen, learn)
-        self._lag = estimates[-1].lag
-        model.fit_now() if new else model.tick()
+            self._block.append(estimate)
+            if len(self._block) == self.stride:
+                block, self._block, self._stepped = self._block, [], True
+                outputs = self._outputs(np.mean([e.outputs for e in block], axis=0))
+                command = self._commands(np.mean([e.applied for e in block], axis=0))
+                seen = 2 * sum(e.seen for e in block) > self.stride
+                model.observe(outputs, command, estimate.features, seen, learn)
+                if model.dynamics:
+                    model.tick()
+        if model.dynamics is None:
+            model.fit_now()
 
     def pause(self) -> None:
         """Note a gap in time. The next command starts from the one that the arm then holds."""
-        self._planned, self._ticks = None, 0
-        self._offset[:] = 0.0
-        if self.model:
-            self.model.restart()
+        self.control: PredictiveControl | None = None
+        self._planned: Vector | None = None
+        self._block, self._stepped = [], False
+        self._exploration.restart()
+        self.model.restart()
 
     def command(self, phase: Phase, preview: Matrix, applied: Vector) -> Vector:
         """The next command (actuators,), given the reference for the coming ticks."""
-        explore, period = self._exploration, self._spec.period
+        spec, dynamics = self._spec, self.model.dynamics
         if self._planned is None:
-            self._planned = self._start = self._commands(applied)
-            self._past = History(self._spec.ticks(2.0) + 2, len(self._spec.outputs))
-        self._ticks += 1
-        ramp = min(self._ticks * period / explore.ramp_seconds, 1.0)
-        noise = 0.0
+            self._planned = self._aim = self._start = self._commands(applied)
+            self._past = History(spec.ticks(_LONGEST_CAMERA_LAG) + 2, len(spec.outputs))
+        if phase is not Phase.HOME:
+            self.model.exploring = phase in (Phase.WARMUP, Phase.BABBLE)
         if phase is Phase.WARMUP:
-            self._planned, noise = (1 - ramp) * self._start, explore.warmup_noise
-        elif self.model and np.isfinite(preview).all():
-            self._planned = self._plan(self.model, self._outputs(preview), self._planned)
-        if phase is Phase.BABBLE:
-            fade = np.exp(-self._babbled * period / explore.fade_seconds)
-            noise = explore.final_noise + (explore.warmup_noise - explore.final_noise) * fade
-            self._babbled += 1
-        span = self._spec.high - self._spec.low
-        command = self._commands.undo(self._planned) + ramp * noise * span * self._noise.draw()
-        return command.clip(self._spec.low, self._spec.high)
+            self._planned = self._aim = (1 - self._exploration.ramp) * self._start
+        elif np.isfinite(preview).all():
+            self._past.push(preview[0])
+            if self._stepped:
+                self._plan(preview, self._planned)
+        self._stepped = False
+        # The command ramps through the first half of a step, so that valves see no stairs.
+        left = max((self.stride + 1) // 2 - len(self._block), 1)
+        self._planned = self._planned + (self._aim - self._planned) / left
+        noise = self._exploration.draw(phase, dynamics.actuation.synergies if dynamics else None)
+        return (self._commands.undo(self._planned) + noise).clip(spec.low, spec.high)
 
     @property
     def horizon_ticks(self) -> int:
         """How many commands `forecast` needs."""
-        return self._model_params.horizon * stride_of(self._spec.period, self._model_params)
+        return _FORECAST_STEPS * self.stride
 
     def forecast(self, commands: Matrix) -> tuple[Vector, Matrix]:
         """Predict from the latest estimate, given the coming commands (horizon_ticks, actuators).
 
         Returns ticks from now (steps,), which may lie between two, and outputs (steps, outputs).
         """
-        if (model := self.model) is None:
+        if (dynamics := self.model.dynamics) is None or self._outputs is None:
             raise InputError("nothing has been learned yet")
-        held = self._commands(commands).reshape(model.horizon, model.stride, -1).mean(axis=1)
-        free, gain = model.predict()
-        moves = (free + held.ravel() @ gain).reshape(model.horizon, -1)
-        ticks = model.stride * np.arange(1.0, model.horizon + 1) - (model.stride - 1) / 2
-        return ticks, self._outputs.undo(model.position + moves)
+        begun = [estimate.applied for estimate in self._block]
+        plan = self._steps(self._commands(np.vstack([*begun, commands])[: self.horizon_ticks]))
+        course = np.tile(self.model.position, (len(plan), 1))
+        for _ in range(3):
+            free, gain, _ = self.model.predict(dynamics, plan, course)
+            course = (free + gain @ plan.ravel()).reshape(course.shape)
+        ticks = self.stride * np.arange(1.0, len(plan) + 1) - (self.stride - 1) / 2 - len(begun)
+        return ticks, self._outputs.undo(course)
 
     def refit(self) -> None:
         """Fit all that has been observed, at once."""
-        if self.model:
-            self.model.fit_now()
+        self.model.fit_now()
 
     def learned(self) -> dict[str, Matrix] | None:
-        if self.model is None:
+        if self._outputs is None or (learned := self.model.learned()) is None:
             return None
-        own = {"speed_unit": np.array(self._speed_unit), "units": np.array(self._units)}
-        return {"outputs": self._outputs.stacked(), **own, **self.model.learned()}
+        return {"outputs": self._outputs.stacked(), "stride": np.array(self.stride), **learned}
 
-    def _build(self, outputs: Scale, speed_unit: float, units: int) -> ForwardModel:
-        spec = self._spec
-        self._outputs, self._speed_unit, self._units = outputs, speed_unit, units
-        sizes = len(spec.outputs), len(spec.actuators), len(spec.sensors), units
-        self.model = ForwardModel(
-            sizes, spec.period, speed_unit, self._model_params, self._rng, spec.simulated
-        )
-        return self.model
-
-    def _plan(self, model: ForwardModel, preview: Matrix, last: Vector) -> Vector:
-        spec, stride, period = self._spec, model.stride, self._spec.period
+    def _plan(self, preview: Matrix, held: Vector) -> None:
+        if (dynamics := self.model.dynamics) is None or self._outputs is None:
+            return
+        spec, scale, stride = self._spec, self._commands, self.stride
+        if self.control is None:
+            rate = spec.rate_limit * stride * spec.period / scale.unit
+            self.control = PredictiveControl(
+                held, (scale(spec.low), scale(spec.high), rate), self._params.control
+            )
         # A late camera shows the past, so it is compared with the reference of that time.
-        self._past.push(preview[0])
-        back = min(round(self._lag / period) + stride, spec.ticks(2.0))
-        rows = np.arange((model.horizon + 1) * stride)
-        timeline = np.vstack([self._past.last(back + 1)[:-1], preview])
-        now, *ahead = (
-            timeline[rows.clip(max=len(timeline) - 1)]
-            .reshape(-1, stride, len(spec.outputs))
-            .mean(axis=1)
+        late = min(max(self._lag, 0.0), _LONGEST_CAMERA_LAG) / spec.period
+        timeline = np.vstack([self._past.last(int(late) + 2)[:-1], preview])
+        steps = min(self.control.horizon(dynamics), max(int(len(preview) + late) // stride, 3))
+        times = np.arange(steps * stride) + 1 - late % 1
+        wanted = np.stack(
+            [np.interp(times, np.arange(len(timeline)), axis) for axis in timeline.T], 1
         )
-        error = now - model.position
-        self._offset = (
-            self._offset * np.exp(-period / 5) + self._inversion.integral * period * error
-        ).clip(-0.2, 0.2)
-        free, gain = model.predict()
-        wanted = (np.array(ahead) - model.position + self._offset).ravel() - free
-        first = invert(
-            gain, wanted, last, self._commands(spec.low), self._commands(spec.high), self._inversion
-        )[0]
-        return last + (first - last) * min(2 / stride, 1.0)
+        mean = self.control.command(self.model, dynamics, self._steps(self._outputs(wanted)))
+        self._aim = held + (mean - held) / (1 - ((stride + 1) // 2 - 1) / (2 * stride))
+
+    def _steps(self, ticks: Matrix) -> Matrix:
+        return ticks.reshape(-1, self.stride, ticks.shape[1]).mean(axis=1)

@@ -33,9 +33,15 @@ def command_scale(spec: ArmSpec) -> Scale:
     return Scale(np.clip(spec.rest, spec.low + 0.2 * span, spec.high - 0.2 * span), span / 4)
 
 
-def output_scale(spec: ArmSpec, outputs: Matrix) -> Scale:
-    """From the outputs (rows, outputs) of a warm-up. The axes of one point share their unit."""
+def output_scale(spec: ArmSpec, outputs: Matrix, coming: Vector | None = None) -> Scale:
+    """From the outputs (rows, outputs) of a warm-up. The axes of one point share their unit.
+
+    Args:
+        coming: (outputs,), the standard deviation of the motion to come, if it is known.
+    """
     spread = outputs.std(axis=0)
+    if coming is not None:
+        spread = np.maximum(spread / 2, coming * 0.8 / _REACH)
     if spec.is_point:
         spread[:] = np.linalg.norm(spread) / np.sqrt(len(spread))
     return Scale(outputs.mean(axis=0), _REACH * np.sqrt(3) * np.where(spread > 0, spread, 1.0))

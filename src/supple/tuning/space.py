@@ -11,10 +11,10 @@ from supple.run.settings import Address, Settings
 # None of these widens exploration or loosens a limit. A search takes those that its method has.
 USUAL = (
     "forward.length_scale",
-    "forward.noise",
+    "forward.local_scale",
     "control.effort",
     "control.smoothness",
-    "control.integral",
+    "control.steadiness",
     "inverse.length_scale",
     "inverse.ridge",
     "inverse.horizon_weight",

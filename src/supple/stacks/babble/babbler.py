@@ -44,7 +44,7 @@ class BabblerParams:
     region: str = param("", "Shape or CSV file to babble around; empty takes the path.")
     approach_seconds: float = param(4.0, "Unscored time to get onto the path.", "s", 0.1, 600)
     preview_seconds: float = param(
-        1.6, "How far ahead the learner is told the reference.", "s", 0, 60
+        2.0, "How far ahead the learner is told the reference.", "s", 0, 60
     )
 
 

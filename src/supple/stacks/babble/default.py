@@ -5,16 +5,20 @@ from typing import Protocol
 
 from supple.arm import Matrix, Vector
 from supple.control.inversion import InversionParams
+from supple.learning.dynamics import DriftParams
 from supple.learning.estimator import EchoEstimator, EstimatorParams
+from supple.learning.exploration import ExplorationParams
 from supple.learning.forward_model import ModelParams
-from supple.learning.learner import ExplorationParams, ForwardLearner
+from supple.learning.learner import ForwardLearner, LearnerParams
 from supple.run.part import Job, Learned, Method, Part
+from supple.run.paths import find_path
 from supple.run.settings import Section
 from supple.signals import Command, Estimate, Phase, Reference, Signal, State, Tick
 from supple.stacks.babble.babbler import BABBLER, GOALS, WARMUP, Babbler, warmup_ticks
 
 ESTIMATOR = Section("estimator", EstimatorParams)
 MODEL = Section("learner", ModelParams, "forward")
+DRIFT = Section("learner", DriftParams, "drift")
 INVERSION = Section("learner", InversionParams, "control")
 EXPLORATION = Section("learner", ExplorationParams, "explore")
 
@@ -52,16 +56,20 @@ class EstimatorPart(Part):
         return self._estimator.learned()
 
 
+def forward_learner(job: Job) -> ForwardLearner:
+    get = job.settings.get
+    params = LearnerParams(get(MODEL), get(DRIFT), get(INVERSION), get(EXPLORATION))
+    region = find_path(get(BABBLER).region or job.settings.run.path, job.spec, job.settings)
+    spread = region.lap(region.duration / 1000).std(axis=0) if region else None
+    return ForwardLearner(job.spec, params, job.rng("learner"), spread, job.stored.get("learner"))
+
+
 class LearnerPart(Part):
     inputs = (Tick, State, Reference)
     outputs = (Command,)
 
     def __init__(self, job: Job, learner: Learner | None = None) -> None:
-        get, self._run = job.settings.get, job.settings.run
-        params = get(MODEL), get(INVERSION), get(EXPLORATION)
-        self.learner = learner or ForwardLearner(
-            job.spec, *params, job.rng("learner"), job.stored.get("learner")
-        )
+        self._run, self.learner = job.settings.run, learner or forward_learner(job)
 
     def step(self, tick: Tick, state: State, reference: Reference) -> Sequence[Signal]:
         if not tick.enabled:
@@ -78,6 +86,6 @@ class LearnerPart(Part):
 
 METHOD = Method(
     parts={"estimator": EstimatorPart, "babbler": Babbler, "learner": LearnerPart},
-    sections=(WARMUP, ESTIMATOR, BABBLER, GOALS, MODEL, INVERSION, EXPLORATION),
+    sections=(WARMUP, ESTIMATOR, BABBLER, GOALS, MODEL, DRIFT, INVERSION, EXPLORATION),
     babble_seconds=120.0,
 )

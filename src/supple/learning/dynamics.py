@@ -1,0 +1,122 @@
+"""One fit of the forward model, and how it follows the arm until the next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from supple.arm import Matrix, Vector
+from supple.learning.dynamics_kernel import MISS_LAGS, OUTPUT_LAGS, Actuation, DynamicsKernel
+from supple.learning.experience import Experience
+from supple.learning.grouped_gp import GroupedGP
+from supple.parameters import param
+
+READOUT_STEPS = 3
+_REPLAYED_ROWS = 20  # the latest rows come in one by one, so that a drift survives a new fit
+_RECENT_ROWS = 600  # what the readout and the actuation are found from
+
+
+@dataclass
+class DriftParams:
+    """Variances by which weights wander in each step, in units of the noise."""
+
+    offset: float = param(0.0005, "Drift of the model's offset.", "", 0, 10, live=True)
+    surprise: float = param(0.003, "More drift while misses keep one sign.", "", 0, 10, live=True)
+    filtering: float = param(0.3, "Drift of the weights that filter noise.", "", 0, 10, live=True)
+
+
+class Dynamics:
+    """A GP from a window of outputs and commands to the next move of the outputs.
+
+    Args:
+        ridges: where the search for the GP's hyperparameters starts, or None.
+        rounds: steps of that search. With none, `experience` also stays as it is.
+        memory: see `Experience.weights`.
+
+    Attributes:
+        experience: what was given, judged by this fit and thinned to `capacity` rows.
+    """
+
+    def __init__(
+        self,
+        experience: Experience,
+        actuation: Actuation,
+        cosines: Matrix,
+        ridges: Vector | None,
+        rounds: int,
+        memory: float,
+        capacity: int,
+        drift: DriftParams,
+    ) -> None:
+        actuators, n = actuation.synergies.shape
+        lags = (experience.windows.shape[1] - OUTPUT_LAGS * n) // actuators
+        units = (experience.hidden.shape[1] - MISS_LAGS * n) // 2
+        self.actuation, self._drift, self._bias = actuation, drift, np.zeros(n)
+        self.kernel = kernel = DynamicsKernel(actuation, lags, cosines, units)
+        features, moves = kernel(experience.windows, experience.hidden), experience.moves
+        weights = experience.weights(memory)
+        batch = len(moves) - min(_REPLAYED_ROWS, len(moves) // 4)
+        root = np.sqrt(weights[:batch, None])
+        start = kernel.expected / 10 if ridges is None else ridges
+        self.gp = GroupedGP.fit(
+            root * features[:batch],
+            root * moves[:batch],
+            kernel.groups,
+            start,
+            kernel.expected,
+            rounds,
+        )
+        misses = moves - features @ self.gp.weights
+        self._readout = _fit_readout(experience, misses, weights)
+        if rounds:
+            experience = experience.judged(misses)
+            if len(experience) > capacity:
+                experience = experience.thinned(weights * self.gp.variance(features), capacity)
+        self.experience = experience
+        for row, move in zip(features[batch:], moves[batch:], strict=True):
+            self.learn(row, move)
+
+    def learn(self, features: Vector, move: Vector) -> Vector:
+        """Take one more row. Return the part of its miss that the weights did not take up."""
+        n, params = len(move), self._drift
+        # Misses of one sign say that the arm has changed, or has left what is known.
+        surprise = params.surprise * max(9 * np.mean(self._bias**2) / self.gp.noise - 1.5, 0.0)
+        drift = np.zeros(len(features))
+        drift[: 1 + OUTPUT_LAGS * n] = min(surprise, 10.0)
+        drift[0] += params.offset
+        drift[-MISS_LAGS * n :] = params.filtering
+        miss, spread = self.gp.update(features, move, drift)
+        self._bias += 0.2 * (miss / np.sqrt(spread) - self._bias)
+        return miss / spread
+
+    def coming_misses(self, window: Vector, echo: Vector) -> Matrix:
+        """The next misses (READOUT_STEPS, outputs), as the estimator's features foretell them."""
+        return (np.concatenate([[1.0], window, echo]) @ self._readout).reshape(READOUT_STEPS, -1)
+
+
+def identify(experience: Experience, actuators: int) -> Actuation:
+    recent, n = experience.only(slice(-_RECENT_ROWS * 2, None)), experience.moves.shape[1]
+    outputs, commands = np.split(recent.windows, [OUTPUT_LAGS * n], axis=1)
+    outputs, commands = (
+        outputs.reshape(len(recent), -1, n),
+        commands.reshape(len(recent), -1, actuators),
+    )
+    return Actuation.identify(outputs, commands, recent.moves, np.ones(len(recent)))
+
+
+def _fit_readout(experience: Experience, misses: Matrix, weights: Vector) -> Matrix:
+    """The echo state network's readout. Where it knows no more than the GP, it shrinks to 0."""
+    n, steps = misses.shape[1], experience.steps
+    inputs = np.hstack([np.ones((len(steps), 1)), experience.windows, experience.echoes])
+    readout = np.zeros((inputs.shape[1], READOUT_STEPS * n))
+    later = READOUT_STEPS - 1
+    rows = np.flatnonzero(steps[later:] - steps[:-later] == later)[-_RECENT_ROWS:]
+    if len(rows) and experience.echoes.size:
+        used = np.r_[: 1 + 2 * n, 1 + experience.windows.shape[1] : inputs.shape[1]]
+        groups = (np.arange(len(used)) > 2 * n).astype(int)
+        targets = misses[rows[:, None] + np.arange(READOUT_STEPS)].reshape(len(rows), -1)
+        root, ridges = np.sqrt(weights[rows, None]), np.ones(2)
+        gp = GroupedGP.fit(
+            root * inputs[rows][:, used], root * targets, groups, ridges, 1e3 * ridges, 3
+        )
+        readout[used] = gp.weights
+    return readout

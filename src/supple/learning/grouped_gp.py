@@ -1,0 +1,75 @@
+"""A finite-rank Gaussian process that finds for itself how much each group of features matters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.blas import dger
+
+from supple.arm import Matrix, Vector
+
+_PRIOR_STRENGTH = 4.0  # in well-determined weights; without it, a group once dropped never returns
+_LARGEST_RIDGE = 1e3
+
+
+@dataclass(eq=False)
+class GroupedGP:
+    """Targets are `features @ weights` plus noise, with one prior variance for each group.
+
+    Attributes:
+        weights: (features, outputs), the posterior mean.
+        covariance: (features, features), of each output's weights, in units of `noise`.
+        noise: the variance of what the features do not explain.
+        ridges: (groups,), `noise` over each group's prior variance.
+    """
+
+    weights: Matrix
+    covariance: Matrix
+    noise: float
+    ridges: Vector
+
+    @classmethod
+    def fit(
+        cls,
+        features: Matrix,
+        targets: Matrix,
+        groups: NDArray[np.int64],
+        ridges: Vector,
+        expected: Vector,
+        rounds: int,
+    ) -> "GroupedGP":
+        """Fit rows of features and targets, after `rounds` steps up the marginal likelihood.
+
+        The steps are MacKay's (1992) fixed point. They start at `ridges`, and lean to `expected`.
+        Only NumPy is called: SciPy's solvers hold the interpreter lock, and would stall a tick.
+        """
+        gram, cross = features.T @ features, features.T @ targets
+        total, outputs, count = float((targets**2).sum()), targets.shape[1], len(ridges)
+        for rounds_left in range(rounds, -1, -1):
+            covariance = np.linalg.inv(gram + np.diag(ridges[groups])).astype(float, copy=False)
+            weights = covariance @ cross
+            noise = max((total - float((weights * cross).sum())) / targets.size, 1e-10)
+            if rounds_left:
+                determined = np.bincount(groups, 1 - ridges[groups] * covariance.diagonal(), count)
+                size = np.bincount(groups, (weights**2).sum(axis=1), count) / noise
+                ridges = (outputs * determined + _PRIOR_STRENGTH) / (
+                    size + _PRIOR_STRENGTH / expected
+                )
+                ridges = ridges.clip(min(max(noise, 1e-6), 1.0), _LARGEST_RIDGE)
+        return cls(weights, (covariance + covariance.T) / 2, noise, ridges)
+
+    def variance(self, features: Matrix) -> Vector:
+        """The posterior variance of the function at each row, in units of `noise`."""
+        return np.einsum("ij,ij->i", features @ self.covariance, features)
+
+    def update(self, features: Vector, target: Vector, drift: Vector) -> tuple[Vector, float]:
+        """Add one row, after each weight has wandered by the variance `drift` (features,).
+
+        Return how far the row was from its prediction, and that miss's variance over `noise`.
+        """
+        self.covariance.flat[:: len(features) + 1] += drift
+        gain = self.covariance @ features
+        spread, miss = 1 + max(float(features @ gain), 0.0), target - features @ self.weights
+        self.weights += np.outer(gain / spread, miss)
+        dger(-1 / spread, gain, gain, a=self.covariance.T, overwrite_a=True)
+        return miss, spread
