@@ -112,6 +112,13 @@ def test_a_stream_of_targets_is_trailed_by_less_than_a_second():
     assert bench.peak(2) < 10
 
 
+def test_a_new_motion_is_sent_some_ticks_before_it_starts():
+    bench = Bench()
+    rows = bench.reach(0.1, 0.7, 8)
+    assert np.ptp(rows, axis=0).max() == 0
+    np.testing.assert_allclose(hand(bench.foretold[-1]), [0.1, 0.7], atol=5e-3)
+
+
 def test_steering_takes_up_a_sag():
     bench = Bench(sag=np.array([-0.04, -0.03]))
     bench.reach(0.1, 0.7)
@@ -173,7 +180,7 @@ def test_a_trajectory_of_the_hand_is_planned_with_the_other_axes_free():
     bench, times = Bench(), np.arange(1, 9) / 2
     xs = hand(bench.outputs)[0] - 0.2 * (1 - np.cos(np.pi * times / 4))
     bench.part.request(Trajectory(("x",), times, xs[:, None]))
-    lead = round(0.1 / PERIOD)
+    lead = round(0.2 / PERIOD)
     np.testing.assert_allclose(hand(bench.run())[lead + 24 :: 25, 0][:8], xs, atol=5e-3)
 
 

@@ -50,7 +50,7 @@ class Reacher:
         settings = Settings().but(RUN, laps=0, wait=1e6).but(LIVE, speed=4)
         self._job = Job(spec, settings.but(STEERING, solver=setup.solver, feedback=setup.feedback))
         self.hand = TaskSpace.of_hand(parse_urdf(spec.urdf), spec.outputs, spec.hand)
-        self.lead = spec.ticks(settings.get(MOTION).solve_time)
+        self.lead = spec.ticks(settings.get(MOTION).solve_time + settings.get(MOTION).notice)
         self.practise([])
 
     def practise(self, paths: list[Matrix]) -> None:

@@ -26,6 +26,8 @@ class Pilot:
         planner: None for an arm that can only follow rows.
         period: of a tick, s.
         segment, lead: ticks in one segment, and ticks that a solve is given.
+        notice: ticks by which a new task's plan is sent before it parts from the former one. A
+            soft arm must be pushed before it is to move.
         wait: as in `Deferred`.
 
     Attributes:
@@ -40,10 +42,12 @@ class Pilot:
         period: float,
         segment: int,
         lead: int,
+        notice: int,
         wait: bool,
     ) -> None:
         self._planner, self._limits, self._period = planner, limits, period
         self._segment, self._lead = segment, min(max(lead, 1), segment)
+        self._notice = notice
         self._solver: Deferred[tuple[Motion, Matrix]] = Deferred(wait)
         self.solves: Counter[str] = Counter()
         self._rows: Matrix = np.zeros((1, len(limits.lower)))
@@ -59,6 +63,7 @@ class Pilot:
         self.motion: Motion | None = None
         self._task: Task | None = None  # not yet solved
         self._switch: int | None = None  # the row at which the running solve starts
+        self._solved: tuple[Motion, Matrix] | None = None  # and its result, until then
         self._steering = self._from_rest = False
         self._take(rows)
 
@@ -74,7 +79,7 @@ class Pilot:
         """
         if self._planner:
             self._collect(self._planner)
-            if not self._solver.busy:
+            if self._switch is None and not self._solver.busy:
                 self._order(self._planner, error)
         self._row += 1
         ahead = self._rows[min(self._row, len(self._rows) - 1) :]
@@ -83,10 +88,15 @@ class Pilot:
 
     def _collect(self, planner: Planner) -> None:
         solved = self._solver.tick()
-        if self._switch is None or self._row < self._switch:
+        if self._switch is None:
             return
-        if solved:
-            self.motion, rows = solved
+        self._solved = solved or self._solved
+        if (early := self._switch - self._row) > 0:
+            if solved:
+                self._take(np.vstack([self._ahead(early), solved[1]]))
+                self._switch = early
+        elif self._solved:
+            (self.motion, rows), self._solved = self._solved, None
             self.solves[self.motion.outcome] += 1
             if self._task is self.motion.task:
                 self._task = None
@@ -104,7 +114,7 @@ class Pilot:
 
     def _order(self, planner: Planner, error: Vector) -> None:
         if self._task:
-            row, knot = self._exit(self._lead)
+            row, knot = self._exit(self._lead + self._notice)
             if self._from_rest:
                 row, knot = max(len(self._rows) - self._row, 1), Knot.at_rest(self._rows[-1])
             self._solve(partial(planner.begin, self._task, knot), row)
@@ -133,7 +143,7 @@ class Pilot:
             return motion, np.vstack([motion.start.position, self._within(rows, motion.start)])
 
         self._switch = self._row + ticks
-        self._solver.start(job, ticks)
+        self._solver.start(job, min(ticks, self._lead))
 
     def _exit(self, earliest: int) -> tuple[int, Knot]:
         """The first coming row from which a stop keeps the limits, and the state there."""

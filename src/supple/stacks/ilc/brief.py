@@ -28,6 +28,7 @@ class MotionParams:
     solve_time: float = param(
         0.1, "A solve takes effect this long after it starts; at most a segment.", "s", 0, 60
     )
+    notice: float = param(0.1, "A new task's plan is sent this long before it starts.", "s", 0, 60)
     speed: float = param(
         0.0,
         "Speed limit of planned motions; 0 takes 1, or 0.5 on a real arm.",

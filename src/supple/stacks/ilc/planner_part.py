@@ -68,9 +68,9 @@ class PlannerPart(Part):
             wait=self._wait,
             back_to_back=self._full,
         )
-        lead = spec.ticks(get(MOTION).solve_time)
+        lead, notice = spec.ticks(get(MOTION).solve_time), spec.ticks(get(MOTION).notice)
         self._pilot = Pilot(
-            brief.planner, brief.limits, spec.period, brief.segment, lead, spec.simulated
+            brief.planner, brief.limits, spec.period, brief.segment, lead, notice, spec.simulated
         )
         self._motion = LiveMotion(spec, brief.path_size, get(LIVE))
         self.path, self._ready = brief.path, True
