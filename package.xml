@@ -32,6 +32,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pybullet-pip</exec_depend>
   <exec_depend>python3-pymodbus</exec_depend>
+  <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
@@ -39,6 +40,8 @@
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-timeout</test_depend>
+  <test_depend>python3-sklearn</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
