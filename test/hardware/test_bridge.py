@@ -223,8 +223,9 @@ def test_a_failed_camera_stops_the_arm_after_a_second(camera, reason):
 
 def test_an_arm_at_rest_is_no_frozen_camera():
     bench = Bench(marker=True)
-    bench.enabled(bench.see)
+    bench.enabled(bench.see).run(3, (2.0, 2.0), bench.see)
     assert bench.run(30, (2.0, 2.0), lambda: bench.see(x=0.0)).enabled
+    assert bench.run(4, (3.0, 3.0), lambda: bench.see(x=0.0)).enabled  # nor one with dead time
 
 
 @given(st.lists(st.one_of(st.none(), st.just("enable"), st.tuples(st.floats(), st.floats()))))

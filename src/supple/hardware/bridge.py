@@ -96,6 +96,8 @@ class Bridge:
         self._known, self._venting = True, False
         self._sensed = self._sound = self._commanded = self._clock()
         self._recorded = self._recorded and self._sensed
+        if self.marker:
+            self.marker.restart(self._sensed)
         return ""
 
     def stop(self, reason: str) -> None:

@@ -8,7 +8,7 @@ from supple.arm import AXES, ArmSpec, Vector
 
 _USUAL_GAP = 0.1  # s; a camera may be slower than the ticks
 _CLOCK_SLACK = 0.02  # s that a stamp may lie ahead
-_MOVED = 0.02  # share of a command's range
+_MOVED = 0.01  # share of a command's range
 
 
 class MarkerFeed:
@@ -27,7 +27,12 @@ class MarkerFeed:
         self._moved = _MOVED * (spec.high - spec.low)
         self._point = np.full(len(self._axes), np.nan)
         self._stamp, self.doubt = 0, ""
-        self._captured = self._arrived = self._changed = -math.inf
+        self._captured = self._arrived = -math.inf
+        self.restart(-math.inf)
+
+    def restart(self, now: float) -> None:
+        """Begin anew to watch for a frozen point."""
+        self._changed, self._pushed = now, math.inf
         self._command_then: Vector | None = None
 
     def offer(self, point: Vector, stamp: int, age: float, now: float) -> None:
@@ -42,7 +47,7 @@ class MarkerFeed:
             )
         elif np.isfinite(point).all():
             if np.any(point != self._point):
-                self._changed, self._command_then = now, None
+                self.restart(now)
             self._point, self._stamp, self.doubt = point, stamp, ""
             self._captured, self._arrived = now - max(age, 0.0), now
 
@@ -56,5 +61,7 @@ class MarkerFeed:
         """Whether the point has stayed the same to the last bit, although the command moved."""
         if self._command_then is None:
             self._command_then = command
-        moved = np.any(np.abs(command - self._command_then) > self._moved)
-        return bool(moved) and self._arrived > self._changed <= now - self._timeout
+        if np.any(np.abs(command - self._command_then) > self._moved):
+            self._pushed = min(self._pushed, now)
+        had_time = self._pushed <= now - self._timeout / 2  # a slow arm must be let to answer
+        return had_time and self._arrived > self._changed <= now - self._timeout
