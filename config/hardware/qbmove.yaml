@@ -22,7 +22,7 @@ bridge:
       max_current: [1.5]     # A
       max_deflection: [1.0]  # rad
     limits:
-      rate: [3.0]  # rad/s
+      rate: [6.0]  # rad/s
       output_low: [-2.4]
       output_high: [2.4]
       speed: 4.0           # rad/s

@@ -17,6 +17,7 @@ from supple.resources import share
 from supple.run.arms import build_arm, is_class
 from supple.run.parameter_file import read_parameters, settle
 from supple.run.settings import RUN, Settings
+from supple.urdf import parse_urdf
 
 _EMULATED = ("valves", "qbmove")
 
@@ -109,8 +110,6 @@ def urdf_file(name: str) -> str:
 
 
 def _skeleton(name: str, hand: str, spec: ArmSpec) -> str:
-    from supple.urdf import parse_urdf
-
     skeleton = parse_urdf(text := urdf_file(name), name)
     if skeleton.joints != spec.outputs:
         raise InputError(f"the outputs must be the joints of {name}: {', '.join(skeleton.joints)}")

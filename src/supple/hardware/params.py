@@ -12,6 +12,10 @@ from supple.hardware.driver import spread
 from supple.parameters import REQUIRED, param
 from supple.run.settings import EVERY_NODE, Section
 
+# No images; the same image and stamp again; the same image with new stamps; no ball in view.
+CAMERA_FAULTS = ("camera_dead", "camera_frozen", "camera_stuck", "occluded")
+LINE_FAULTS = ("cut", "late", "torn", "corrupt", "restart")
+_FAULTS = (*LINE_FAULTS, "exception", "overpressure", "unplug", "blocked", *CAMERA_FAULTS)
 _FIELDS = ("position", "velocity", "effort")
 
 
@@ -174,7 +178,7 @@ class EmulatorParams:
 
     body: str = param("", "The simulated arm, built in or a file; empty: pam6 or qbmove2.")
     port: int = param(15020, "On 127.0.0.1; it also names the serial line.", "", 1, 65535)
-    fault: str = param("", "A fault to rehearse, such as `cut`; empty ends it.", live=True)
+    fault: str = param("none", "A fault to rehearse.", choices=("none", *_FAULTS), live=True)
     full_pressure: float = param(4.0, "The simulated muscles' greatest pressure.", "bar", 0.01)
     frame_rate: float = param(30.0, "Of the cameras.", "Hz", 1, 200)
     latency: float = param(0.03, "From capture to the image's message.", "s", 0, 1)

@@ -23,8 +23,9 @@ from supple.ros.wire import FRAME, REAL_RING, TOPICS, Wire, nanoseconds, stamp_n
 from supple.run.outcome import Outcome
 from supple.run.settings import PACE, Section, Settings
 from supple.signals import Command, Goal, Pose, Score, Tick
+from supple.urdf import parse_urdf
 
-_PATIENCE = 0.8  # share of a period that its command is waited for
+_PATIENCE, _LEAST_PATIENCE = 0.8, 0.5  # periods that a command is waited for; after a late tick
 _STAMPS_KEPT = 1000
 
 
@@ -61,7 +62,8 @@ class BridgeNode(Member):
 
     def begin(self) -> None:
         bridge, spec = self.bridge, self.spec
-        self._jointed = bool(spec.urdf) and not spec.is_point
+        joints = parse_urdf(spec.urdf).joints if spec.urdf else spec.outputs
+        self._jointed = spec.output_unit == "rad" and joints == spec.outputs
         self.wire = Wire(spec, spec.outputs if self._jointed else ())
         self._controller = SolePublisher(self, TOPICS[Command])
         self.offer([Tick, Pose])
@@ -128,9 +130,12 @@ class BridgeNode(Member):
             self.send(
                 [tick, Pose(tick.index, tick.outputs if self._jointed else np.empty(0))], stamp
             )
-            # Lost time is not made up, since a burst of commands would break the rate limit.
-            self._next_tick = max(self._next_tick, now - period / 2) + period
-            self._act_by, self._acted = self._next_tick - (1 - _PATIENCE) * period, False
+            # At most one lost period is made up: a burst of commands would break the rate limit.
+            self._next_tick = max(self._next_tick, now - period) + period
+            self._act_by = max(
+                self._next_tick - (1 - _PATIENCE) * period, now + _LEAST_PATIENCE * period
+            )
+            self._acted = False
         if bridge.gate.fault != self._shown_fault:
             self._show(bridge.gate.fault)
 

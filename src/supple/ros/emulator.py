@@ -11,13 +11,13 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from supple.arm import ArmSpec, Vector
-from supple.errors import SuppleError, one_line, unknown
+from supple.errors import SuppleError, one_line
 from supple.hardware.assembly import settle_hardware
 from supple.hardware.camera import Calibration
 from supple.hardware.emulation.assembly import build_device
 from supple.hardware.emulation.camera import Scene
 from supple.hardware.images import Pixels
-from supple.hardware.params import EMULATOR, RIG, TRACKER
+from supple.hardware.params import CAMERA_FAULTS, EMULATOR, RIG, TRACKER
 from supple.ros.helper import Helper
 from supple.ros.member import POLL_SECONDS
 from supple.ros.tracker import image_message, info_topic
@@ -26,8 +26,7 @@ from supple.run.outcome import Outcome
 from supple.run.settings import Settings
 from supple.stick_figure import StickFigure
 
-# No images; the same image and stamp again; the same image with new stamps; no ball in view.
-CAMERA_FAULTS = ("camera_dead", "camera_frozen", "camera_stuck", "occluded")
+_LEAST_WAIT = 0.003  # s; a request wakes the device sooner
 _LINGER = 10.0  # s that a connected bridge is given to ramp down
 
 
@@ -57,8 +56,8 @@ class EmulatorNode(Helper):
 
     def changed(self, name: str, value: object) -> None:
         known = (*self.device.FAULTS, *(CAMERA_FAULTS if self._scene else ()))
-        if value and value not in known:
-            self.get_logger().warning(unknown("fault", str(value), known))
+        if value not in ("none", *known):
+            self.get_logger().warning(f"this arm cannot have the fault {value}")
         self._fault = self.report.facts["warning"] = str(value) if value in known else ""
         self.device.fault = self._fault if self._fault in self.device.FAULTS else ""
 
@@ -89,7 +88,7 @@ class EmulatorNode(Helper):
     def _serve(self) -> None:
         try:
             while not self.finished:
-                self.device.serve(self.device.arm.period)
+                self.device.serve(max(self.device.arm.period, _LEAST_WAIT))
         except Exception as error:
             self._error = error
 

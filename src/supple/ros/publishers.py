@@ -29,8 +29,9 @@ class SolePublisher:
             return ""
         found = self._publishers()
         self._count = len(found)
-        new = [name for identity, name in found.items() if identity not in self._chosen]
-        return f"a second publisher appeared on {self._topic}: {new[0]}" if new else ""
+        return (
+            f"a second publisher appeared on {self._topic}" if found.keys() - self._chosen else ""
+        )
 
     def _publishers(self) -> dict[bytes, str]:
         return {

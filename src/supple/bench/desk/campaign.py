@@ -21,14 +21,12 @@ from supple.bench.desk.judge import STOP_PERIODS, Episode, Judge
 from supple.errors import SuppleError
 from supple.hardware.assembly import helper_names
 from supple.hardware.emulation.device import Event
-from supple.hardware.params import BRIDGE, VALVES
-from supple.ros.emulator import CAMERA_FAULTS
+from supple.hardware.params import BRIDGE, CAMERA_FAULTS, LINE_FAULTS, VALVES
 from supple.run.loop import Loop
 from supple.run.model_file import read_model
 from supple.run.settings import RUN
 from supple.run.simulator import GATE
 
-_LINE_FAULTS = ("cut", "late", "torn", "corrupt", "restart")
 _AFTERMATH = 0.25  # s without the fault, in which nothing may start again
 _TIME_TO_SAVE = 0.5  # s; after it, nodes only wait for the one that has died
 _RESUMED_TICKS = 30
@@ -62,16 +60,16 @@ class Campaign:
     """The desk's arm must have been started, and not enabled since the judge's `setpoints`.
 
     Args:
-        model: what the first run resumes from. Each later one takes the last that was saved.
+        model: what the first run resumes from, if anything. Later ones take the last one saved.
     """
 
-    def __init__(self, desk: Desk, model: Path, rng: np.random.Generator) -> None:
+    def __init__(self, desk: Desk, model: Path | None, rng: np.random.Generator) -> None:
         self._desk, self._model, self._rng = desk, model, rng
         self._valves = desk.settings.run.arm == "valves"
-        self._parts = read_model(model)[1].keys()
+        self._parts = {*read_model(model)[1]} if model else set()
         desk.ask("emulator", child.take_events)
         self._judge = Judge(desk.spec, desk.ask("emulator", child.setpoints))
-        desk.start_run(model=str(model), babble_seconds=0, laps=100_000, save_interval=0.5)
+        desk.start_run(model=model or "", laps=100_000, save_interval=0.5)
 
     def faults(self) -> list[Fault]:
         """One of each kind, for each node that it can strike."""
@@ -105,7 +103,7 @@ class Campaign:
             ]
         for number in (signal.SIGINT, signal.SIGTERM):
             faults.append(Fault(number.name, partial(self._signal, "bridge", number), 0, "bridge"))
-        for name in (*_LINE_FAULTS, "exception" if self._valves else "unplug"):
+        for name in (*LINE_FAULTS, "exception" if self._valves else "unplug"):
             faults.append(Fault(name, partial(self._device, name), sensors, alone=True))
         if self._valves:
             cut, watchdog = partial(self._device, "cut"), desk.settings.get(VALVES).watchdog
@@ -195,9 +193,9 @@ class Campaign:
                         BRIDGE, safe_state="hold" if ramped else "ramp"
                     )
                 desk.start("bridge")
-            desk.start_run(model=str(self._last_model()))
+            desk.start_run(model=self._last_model() or "")
 
-    def _last_model(self) -> Path:
+    def _last_model(self) -> Path | None:
         if (saved := self._desk.out / "model.npz").exists():
             self._model = saved
         return self._model
@@ -205,6 +203,8 @@ class Campaign:
     def _resumes(self) -> bool:
         """Whether the last saved model is whole, and the controllers run on from it."""
         spec, model = self._desk.spec, self._last_model()
+        if model is None:
+            return True
         middle = (spec.output_low + spec.output_high) / 2, np.zeros(len(spec.sensors))
         members: dict[str, Any] = vars(spec) | {"sensor_names": spec.sensors, "simulated": True}
         stand_in = type(spec.name, (), members | {"step": lambda *_: middle})()
@@ -225,7 +225,7 @@ class Campaign:
     @contextmanager
     def _device(self, fault: str) -> Iterator[float]:
         yield self._desk.ask("emulator", child.set_fault, fault)
-        self._desk.ask("emulator", child.set_fault, "")
+        self._desk.ask("emulator", child.set_fault, "none")
 
     @contextmanager
     def _clock(self, node: str) -> Iterator[float]:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,8 @@ def take_events(emulator: Any) -> list[Event]:
 
 
 def moments_since(emulator: Any, start: float) -> list[Moment]:
-    history = emulator.device.history.copy()
-    return [moment for moment in history if moment.time > start]
+    newest_first = reversed(emulator.device.history.copy())
+    return [*takewhile(lambda moment: moment.time > start, newest_first)][::-1]
 
 
 def setpoints(emulator: Any) -> Any:

@@ -106,9 +106,8 @@ def follow(desk: Desk) -> tuple[dict[int, Matrix], int]:
     moments, stops = desk.ask("emulator", child.moments_since, 0.0), 0
     desk.enable()
     while desk.running():
-        time.sleep(0.5)
-        if time.monotonic() > moments[-1].time + 10:
-            moments += desk.ask("emulator", child.moments_since, moments[-1].time)
+        time.sleep(0.2)
+        moments += desk.ask("emulator", child.moments_since, moments[-1].time)
         if (fault := desk.fault) not in ("", "waiting") and desk.call("enable")[0]:
             print(f"{desk.spec.name} stopped: {fault}", file=sys.stderr)
             stops += 1

@@ -11,8 +11,9 @@ from supple.hardware.params import EMULATOR, QBMOVE, VALVES
 from supple.run.arms import build_arm
 from supple.run.settings import RUN, Settings
 
-# The usual body, and its steps in each of its own periods: 10 ms for muscles, 5 ms for qbmoves.
-_BODIES = {"valves": ("pam6", 10), "qbmove": ("qbmove2", 2)}
+# The usual body, and its steps in each of its own periods: 10 ms for muscles, and for
+# qbmoves the firmware's 1 ms.
+_BODIES = {"valves": ("pam6", 10), "qbmove": ("qbmove2", 10)}
 
 
 def build_device(settings: Settings) -> Device:

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from supple.arm import Vector
+from supple.hardware.params import LINE_FAULTS
 
 _LATE = 0.45  # s
+_MOMENT_GAP = 0.0045  # s
 _LOG_LENGTH = 20_000
 
 
@@ -48,11 +50,11 @@ class Device(ABC):
         fault: "", or one of `FAULTS`. "cut" loses all bytes, as a pulled cable does; "late",
             "torn" and "corrupt" spoil the replies; "restart" is a loss of power while it lasts.
         time: the monotonic time that the simulation has reached.
-        history: the latest moments, one for each of the arm's periods.
+        history: the latest moments, at most 200 a second.
         in_use: whether a host is connected that still needs the device.
     """
 
-    FAULTS: tuple[str, ...] = ("cut", "late", "torn", "corrupt", "restart")
+    FAULTS: tuple[str, ...] = LINE_FAULTS
     in_use = False
 
     def __init__(self, arm: Any, rng: np.random.Generator) -> None:
@@ -69,7 +71,9 @@ class Device(ABC):
         now = time.monotonic()
         while self.time + self.arm.period <= now:
             self.time += self.arm.period
-            self._remember(self._advance())
+            outputs = self._advance()
+            if self.time > self.history[-1].time + _MOMENT_GAP:
+                self._remember(outputs)
         while self._delayed and self._delayed[0][0] <= now:
             _, send, data = self._delayed.popleft()
             send(data)
