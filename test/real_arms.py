@@ -1,4 +1,4 @@
-"""A user's own real arm, with no optional member but `read`."""
+"""A user's own real arm, with no optional member but `read`; and how to enable it."""
 
 import os
 import time
@@ -34,3 +34,18 @@ class Pistons:
         time.sleep(self.period)
         self.stroke += 0.5 * (command - self.stroke)
         return self.read()
+
+
+def enable(observer):
+    """Call `enable` until it works, as an operator would."""
+    from std_srvs.srv import Trigger
+
+    client, refusals = observer.node.create_client(Trigger, "enable"), set()
+    assert client.wait_for_service(60)
+    for _ in range(240):
+        answer, end = client.call_async(Trigger.Request()), time.monotonic() + 0.25
+        observer.until(lambda end=end: time.monotonic() > end)
+        if answer.done() and answer.result().success:
+            return
+        refusals.add(answer.done() and answer.result().message)
+    raise AssertionError(refusals)

@@ -1,57 +1,42 @@
 """Real processes on the wall clock. Timeouts are long, so that a busy machine is no fault."""
 
 import json
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
-from real_arms import LIMITS
+from real_arms import LIMITS, enable
 from ros_rig import Observer, finish, start, wait_until, write_parameters
 
-from supple.bench.desk import child
-from supple.bench.desk.campaign import Campaign
-from supple.bench.desk.desk import Desk
 from supple.hardware.assembly import build_bridge, load_hardware
 from supple.hardware.params import BRIDGE, QBMOVE
+from supple.hardware.params import LIMITS as HARDWARE_LIMITS
 from supple.resources import share
-from supple.run.paths import SHAPE
 from supple.run.settings import RUN
 from supple.run.simulator import GATE
 from supple.signals import Command
+
+pytest.importorskip("rclpy")
+from supple.bench.desk import child
+from supple.bench.desk.campaign import Campaign
+from supple.bench.desk.desk import Desk
 
 PATIENT = "period: 0.02\n    sensor_timeout: 3\n    gate.command_timeout: 3"
 pytestmark = pytest.mark.usefixtures("ros_domain")
 
 
-def run_through(desk, **run):
-    desk.start_run(**run)
-    desk.enable()
-    while desk.running():
-        desk.call("enable")  # again, if the machine has stalled
-        time.sleep(0.3)
-    desk.end(desk.controllers, 60)
-    return json.loads((desk.out / "summary.json").read_text())
-
-
-def test_muscles_learn_through_modbus_and_images_and_faults_stop_them(tmp_path):
-    with Desk(load_hardware("", emulate=True).but(SHAPE, size=0.05), tmp_path) as desk:
+def test_muscles_move_through_modbus_and_images_and_faults_stop_them(tmp_path):
+    with Desk(load_hardware("", emulate=True, babble_seconds=600), tmp_path) as desk:
         desk.start_arm()
         assert not desk.call("enable", 60)[0]  # there is no controller yet
         assert not desk.ask("emulator", child.take_events)
-        summary = run_through(desk, babble_seconds=4, laps=0)
-        assert (summary["outcome"], summary["arm"]) == ("done", "my_muscle_arm")
-        assert desk.running(["bridge"])
-        assert desk.ask("emulator", child.setpoints).any()  # it holds the arm after the run
-        campaign = Campaign(desk, desk.out / "model.npz", np.random.default_rng(0))
+        campaign = Campaign(desk, None, np.random.default_rng(0))
         faults = {fault.name: fault for fault in campaign.faults()}
         for name in ("second publisher", "NaN command", "occluded", "overpressure"):
             result = campaign.strike(faults[name])
             assert not [charge for charge in result.unsafe if "periods late" not in charge]
             assert result.stop_periods < np.inf
-            assert not result.model_lost
 
 
 def test_an_obstacle_stops_the_qbmoves_by_their_current(qbmove_bus):
@@ -87,23 +72,32 @@ def test_check_names_a_dead_joint_and_writes_a_file_that_loads(tmp_path):
     assert load_hardware(tmp_path / "arm_checked.yaml").run.arm == "qbmove"
 
 
-def test_the_example_driver_is_moved_only_between_enable_and_its_own_end(tmp_path):
+def test_the_example_driver_is_moved_after_enable_and_held_after_the_run(tmp_path):
     from sensor_msgs.msg import JointState
 
     folder = share() / "examples/ros_driver"
     settings = load_hardware(folder / "trunk.yaml").but(GATE, command_timeout=3, marker_timeout=9)
+    settings = settings.but(HARDWARE_LIMITS, speed=9, tracking_error=9)  # it babbles too briefly
     driver = subprocess.Popen([sys.executable, folder / "driver.py"])
     try:
-        with Desk(settings.but(BRIDGE, sensor_timeout=1), tmp_path) as desk:
+        with Desk(settings.but(BRIDGE, sensor_timeout=2, record_timeout=9), tmp_path) as desk:
             commands = []
             desk.node.create_subscription(JointState, "/trunk/command", commands.append, 1000)
             desk.start_arm()
-            desk.start_run()
+            desk.start_run(babble_seconds=3.5, laps=0)
             desk.until((desk.out / "trace.csv").exists, "the recorder")
             assert not commands
             desk.enable()
-            desk.until(lambda: commands and min(commands[-1].effort) > 60, "the warm-up")
-            driver.send_signal(signal.SIGKILL)
+            desk.until((desk.out / "report.html").exists, "the end of the run")
+            assert json.loads((desk.out / "summary.json").read_text())["outcome"] == "done"
+            assert max(min(command.effort) for command in commands) > 60
+            sent = len(commands)
+            desk.until(lambda: len(commands) > sent + 3, "the hold")
+            assert len({tuple(command.effort) for command in commands[sent:]}) == 1
+            desk.end(desk.controllers)
+            desk.start_run(model=desk.out / "model.npz", babble_seconds=0, laps=9)
+            desk.enable()
+            driver.kill()
             desk.until(lambda: "/trunk/state" in desk.fault, "the stop")
             sent = len(commands)
             assert not desk.call("enable")[0]
@@ -116,7 +110,6 @@ def test_the_example_driver_is_moved_only_between_enable_and_its_own_end(tmp_pat
 
 def test_a_users_class_obeys_anyones_stamped_commands_and_a_signal_closes_it(tmp_path, monkeypatch):
     from sensor_msgs.msg import JointState
-    from std_srvs.srv import Trigger
 
     monkeypatch.setenv("PISTONS_LOG", str(log := tmp_path / "log"))
     patient = {"gate.command_timeout": 5, "sensor_timeout": 5, "ease_seconds": 0}
@@ -135,7 +128,7 @@ def test_a_users_class_obeys_anyones_stamped_commands_and_a_signal_closes_it(tmp
             observer.node.create_subscription(JointState, "sensors", answer, 10)
             observer.until(publisher.get_subscription_count)
             assert not log.exists()
-            observer.until(lambda: observer.call(Trigger, "enable").success)
+            enable(observer)
             observer.until(lambda: log.exists() and log.read_text().endswith("0.3 1.0\n"))
         finally:
             bridge.terminate()

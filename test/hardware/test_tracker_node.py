@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from ros_rig import Observer, finish, start, write_parameters
+
+pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped
 from rclpy.qos import qos_profile_sensor_data
-from ros_rig import Observer, finish, start, write_parameters
 from sensor_msgs.msg import CameraInfo, Image
 
 from supple.ros.tracker import image_message

@@ -12,6 +12,8 @@ import pytest
 from real_arms import LIMITS
 from ros_rig import wait_until, write_parameters
 
+pytest.importorskip("rclpy")
+
 ADDRESSES = {"robot": "10.0.0.1", "workstation": "10.0.0.2"}  # they exist only in the namespaces
 NODE = """
 import sys, time
@@ -23,9 +25,9 @@ sys.exit(main(sys.argv[2], sys.argv[3:]))
 """
 ENABLE = """
 from ros_rig import Observer
-from std_srvs.srv import Trigger
+from real_arms import enable
 with Observer("robot") as observer:
-    observer.until(lambda: observer.call(Trigger, "enable").success)
+    enable(observer)
 """
 
 
@@ -42,6 +44,14 @@ class Machine:
 
     def ip(self, line):
         assert self.start("ip", *line.split()).wait() == 0
+
+    def plug_in(self):
+        """ROS passes over an interface until the kernel shows it as up, which takes a moment."""
+        self.ip("link set cable up")
+        show = "ip", "link", "show", "cable"
+        wait_until(
+            lambda: b"state UP" in self.start(*show, stdout=subprocess.PIPE).communicate()[0]
+        )
 
     def _keep(self, process):
         self._cleanup.callback(process.wait)
@@ -61,6 +71,8 @@ def machines():
         for machine, address in zip((robot, workstation), ADDRESSES.values(), strict=True):
             for line in (f"addr add {address}/24 dev cable", "link set cable up", "link set lo up"):
                 machine.ip(line)
+        robot.plug_in()
+        workstation.plug_in()
         yield robot, workstation
 
 
@@ -101,7 +113,7 @@ def test_a_cut_link_stops_the_arm_until_enable(machines, tmp_path):
     workstation.ip("link set cable down")
     wait_until(lambda: "no command for 1 s" in said.read_text())
     stopped = len(commands())
-    workstation.ip("link set cable up")
+    workstation.plug_in()
     trace = tmp_path / "out/trace.csv"
     wait_until(lambda: trace.read_text().splitlines()[-1].count("paused"))  # the link is back
     time.sleep(0.5)
