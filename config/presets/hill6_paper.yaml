@@ -3,9 +3,9 @@
   ros__parameters:
     babble_seconds: 1842.12  # 30,000 steps, after 702 of warm-up and stage 1
     step: {seconds: 0.06, delay: 2}
-    kernel: {points: 600, iterations: 20, offset_relevance: 0.11}
+    kernel: {points: 600, iterations: 3, state_relevance: 0.5, offset_relevance: 0.05}
     echo: {seconds: 0.03, units: 180, spectral_radius: 0.6, sensor_gain: 0.3, command_gain: 0.03}
-    experts: {capacity: 1500, count: 25, blend: 3, min_closeness: 0.3, closeness_power: 14}
+    experts: {capacity: 1500, count: 25, blend: 3, min_closeness: 0.3, closeness_power: 10}
     action:
       substitute: false
       lift: 1
@@ -17,4 +17,4 @@
       noise_hold: 1
       reach: 1.5
       lead: 2
-      gain: 1.8
+      gain: 1.7

@@ -6,4 +6,4 @@
     kernel: {points: 400}
     echo: {seconds: 0.05, units: 200, spectral_radius: 0.7}
     experts: {capacity: 1100, count: 10, blend: 3, min_closeness: 0.35}
-    action: {lift: 1, relax: 1, spread: 0.35, lead: 5, gain: 1.4}
+    action: {lift: 1, relax: 1, spread: 0.35, lead: 5, gain: 1.4, path_steps: 1600}

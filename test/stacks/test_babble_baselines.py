@@ -45,7 +45,7 @@ class Bellows:
 def quick(method, **run):
     settings = load_settings("", **{"method": method, "laps": 1, "babble_seconds": 60} | run)
     settings = settings.but(STEP, delay=2).but(ACTION, lead=2, spread_hold=2, noise_hold=2)
-    settings = settings.but(ACTION, spread=0.15, noise=0.1, noise_share=0.7)
+    settings = settings.but(ACTION, spread=0.15, noise=0.1, noise_share=0.7, path_steps=300)
     settings = settings.but(ECHO, units=30).but(KERNEL, points=100)
     return settings.but(INVERSE, cosines=20, horizons=(1, 2, 3)).but(SHAPE, lap_seconds=20)
 

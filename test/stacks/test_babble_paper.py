@@ -94,6 +94,15 @@ def test_a_full_expert_substitutes_only_if_asked(substitute, first):
     assert held_by(learner)[0].tolist() == list(range(first, first + 10))
 
 
+@pytest.mark.parametrize("steps", [0, 7])
+def test_learning_on_the_path_ends_after_the_set_steps(steps):
+    drive(learner := learner_of(path_steps=steps))
+    before = len(learner.model.gps.experts[0])
+    for _ in range(40):
+        learner.command(Phase.TRACK, np.zeros((1, 2)), SPEC.rest)
+    assert len(learner.model.gps.experts[0]) == before + steps
+
+
 def test_noise_is_held_and_reaches_only_some_muscles():
     drive(trained := learner_of())
     stored = {name: v for name, v in trained.learned().items() if not name.startswith("expert")}

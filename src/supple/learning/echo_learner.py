@@ -48,7 +48,9 @@ class ActionParams:
     reach: float = param(1.4, "Longest displacement asked for.", "RMS of stage 1", 0.01, 1000)
     lead: int = param(6, "How far ahead on the path the goal lies.", "steps", 1, 100)
     gain: float = param(1.0, "Factor on the displacement asked for on the path.", "", 0, 100)
-    learn_on_path: bool = param(True, "Go on learning in stage 3.")
+    path_steps: int = param(
+        0, "Learning goes on this long in stage 3; too long crowds out stage 2.", "steps", 0, 10**9
+    )
 
 
 class Stages(NamedTuple):
@@ -81,7 +83,7 @@ class EchoLearner:
         self._queue: deque[Estimate] = deque(maxlen=step.delay + 1)
         self._samples: list[tuple[Vector, Vector, Vector]] = []
         self._fit: Deferred[dict[str, Matrix]] = Deferred(spec.simulated)
-        self._steps = 0
+        self._steps = self._path_steps = 0
         self.model: LocalInverse | None = None
         self.pause()
         if stored is not None:
@@ -114,6 +116,7 @@ class EchoLearner:
     def _remember(self, phase: Phase) -> None:
         """Algorithm 2: pair the state and command of `delay` steps ago with the move since."""
         queue, stages = self._queue, self._stages
+        self._path_steps += phase not in (Phase.WARMUP, Phase.BABBLE)
         if self._latest is None:
             queue.clear()
         else:
@@ -123,7 +126,7 @@ class EchoLearner:
             sample = queue[0].features, offset, self._range(queue[1].applied)
             if self.model is None:
                 self._samples.append(sample)
-            elif self._learn and (phase is Phase.BABBLE or self._action.learn_on_path):
+            elif self._learn and self._path_steps <= self._action.path_steps:
                 late = 2 * self._steps > stages.babble + stages.end
                 self.model.learn(*sample, substitute=late and self._action.substitute)
         if self.model is None and self._steps == stages.fit:
