@@ -88,6 +88,14 @@ def test_nothing_moves_before_enable_and_then_without_a_jump():
     assert bench.arm.held == pytest.approx(4.0)
 
 
+def test_a_limit_that_broke_since_the_last_tick_refuses_enable_and_engages_nothing():
+    bench = Bench()
+    bench.run()
+    bench.arm.pressures[0] = 9.0
+    assert "a_p reads 9" in bench.bridge.enable()
+    assert not bench.arm.engaged
+
+
 def test_read_only_energises_nothing():
     bench = Bench(read_only=True, safe_state="ramp")
     bench.arm.pressures[0] = 9.0

@@ -9,8 +9,9 @@ from supple.errors import InputError
 from supple.hardware.assembly import build_bridge, load_hardware
 from supple.hardware.driver import DeviceError
 from supple.hardware.own_arm import ClassDriver
-from supple.hardware.params import BridgeParams
+from supple.hardware.params import TRACKER, BridgeParams
 from supple.resources import share
+from supple.run.loop import Loop
 from supple.run.parameter_file import load_settings
 
 
@@ -94,7 +95,12 @@ def test_a_file_that_is_unsafe_is_refused(tmp_path, changes, message):
 
 
 def test_a_simulation_cannot_take_a_hardware_file_for_a_real_run():
-    from supple.run.loop import Loop
-
     with pytest.raises(InputError, match=r"runs with hardware\.launch\.py"):
         Loop(load_settings(share() / "config/hardware/valves.yaml"))
+
+
+def test_an_emulation_brings_cameras_if_the_file_has_another_tracker(tmp_path):
+    shipped = share() / "config/hardware/valves.yaml"
+    (file := tmp_path / "arm.yaml").write_text(shipped.read_text().partition("tracker:")[0])
+    assert not load_hardware(file).get(TRACKER).images
+    assert load_hardware(file, emulate=True).get(TRACKER) == load_hardware(shipped).get(TRACKER)

@@ -42,7 +42,10 @@ def settle_hardware(settings: Settings) -> Settings:
     for section in bridge_sections(arm):
         settings.get(section)
     if settings.get(RIG).emulate and arm == "valves" and not settings.get(TRACKER).images:
-        settings = settings.but(TRACKER, images=("left/image_raw", "right/image_raw"))
+        # The shipped cameras stand in for a tracker of another kind.
+        shipped = read_parameters(share() / "config/hardware/valves.yaml")
+        cameras = {at: value for at, value in shipped.items() if at in TRACKER.declared()}
+        settings = Settings(settings.given | cameras)
     return settle(settings)
 
 

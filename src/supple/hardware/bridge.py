@@ -80,15 +80,19 @@ class Bridge:
             return self.refusal()
         if self._recorded and self._clock() - self._recorded > self._params.record_timeout:
             self._recorded = None  # this controller has no recorder
+        try:
+            problem, read = self._breach(), True
+        except DeviceError:  # a coupler whose watchdog has expired cannot be read until engaged
+            problem, read = "", False
+        if problem:
+            return problem
         self._known = False
         try:
             start = self._driver.engage()
-            # A coupler whose watchdog has expired cannot be read until it is engaged.
-            outputs, sensors = self._driver.read()
+            if not read and (problem := self._breach()):
+                return problem
         except DeviceError as error:
             return str(error)
-        if problem := self._limits.force(sensors) or self._limits.workspace(outputs):
-            return problem
         self.gate.open(start, self._params.ease_seconds)
         # However short the pause, a tick shows it, so that controllers start afresh.
         self._first = self.index + 1 + self._was_enabled
@@ -196,6 +200,11 @@ class Bridge:
             "state": state if fault else "enabled",
         }
 
+    def _breach(self) -> str:
+        """The limit that a fresh reading breaks, if any."""
+        outputs, sensors = self._driver.read()
+        return self._limits.force(sensors) or self._limits.workspace(outputs)
+
     def _recent(self, index: int) -> bool:
         oldest = max(self._first, self.index - self.spec.ticks(self._timeouts.command_timeout) + 1)
         return not self.gate.fault and oldest <= index <= self.index
@@ -214,12 +223,9 @@ class Bridge:
         return ramp if self._params.safe_state == "ramp" else None
 
     def _tracking(self, outputs: Vector) -> str:
-        goal = self._goal
-        return (
-            self._limits.tracking(outputs, goal.position)
-            if goal and self._recent(goal.index)
-            else ""
-        )
+        if self._goal is None or not self._recent(self._goal.index):
+            return ""
+        return self._limits.tracking(outputs, self._goal.position)
 
     def _blindness(self, outputs: Vector, sensors: Vector, unread: bool) -> str:
         """What is missing. Whether an `unread` device works is for `enable` to find out."""
