@@ -14,10 +14,10 @@ from supple.run.settings import Settings
 from supple.shapes import Placement
 from supple.signals import State
 from supple.stacks.babble.babbler import warmup_ticks
-from supple.stacks.babble.default import EstimatorPart, LearnerPart
+from supple.stacks.babble.default import EstimatorPart, forward_learner
 
 _FEWEST_TICKS = 100
-_MOST_FORECASTS = 2000
+_MOST_FORECASTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +49,14 @@ def learn(
             f"learning needs at least {round(_FEWEST_TICKS / (1 - held_out))}"
         )
     job = Job(spec, settings, babble_ticks=split)
-    estimator, learner = EstimatorPart(job), _learner(job)
+    spread = np.ma.masked_invalid(recording.outputs[rows[:split]]).std(axis=0).filled(0.0)
+    estimator, learner = EstimatorPart(job), forward_learner(job, spread)
     gaps = np.append(False, np.diff(recording.t[rows]) > 1.5 * spec.period)
     examiner: _Examiner | None = None
     for count, (row, gap) in enumerate(zip(rows, gaps, strict=True)):
         if count == split:
             learner.refit()
-            frozen = _learner(replace(job, stored={"learner": _learned(learner)}))
+            frozen = forward_learner(replace(job, stored={"learner": _learned(learner)}), spread)
             examiner = _Examiner(frozen, recording, rows[split:], gaps[split:])
         try:
             estimates = cast(State, estimator.step(recording.tick(row))[0]).estimates
@@ -71,10 +72,6 @@ def learn(
     placement = Placement.around(warmup[np.isfinite(warmup).all(axis=1)])
     nodes = {"estimator": _learned(estimator), "learner": _learned(learner)}
     return nodes | {"babbler": dict(vars(placement))}, cast(_Examiner, examiner).result()
-
-
-def _learner(job: Job) -> ForwardLearner:
-    return cast(ForwardLearner, LearnerPart(job).learner)
 
 
 def _learned(part: EstimatorPart | ForwardLearner) -> Learned:
@@ -100,7 +97,9 @@ class _Examiner:
         self, learner: ForwardLearner, recording: Recording, rows: np.ndarray, gaps: np.ndarray
     ) -> None:
         self._learner, self._recording, self._rows, self._gaps = learner, recording, rows, gaps
-        self._every = -(-len(rows) // _MOST_FORECASTS)
+        # Each forecast is made at the end of a model step, so that all look equally far ahead.
+        self._every = learner.stride * -(-len(rows) // (learner.stride * _MOST_FORECASTS))
+        self._unbroken = 0
         self._offsets = np.empty(0)
         self._misses: list[np.ndarray] = []
 
@@ -108,11 +107,13 @@ class _Examiner:
         learner, recording = self._learner, self._recording
         if self._gaps[at]:
             learner.pause()
+            self._unbroken = 0
         learner.observe(state.estimates, learn=False)
+        self._unbroken += 1
         reach = learner.horizon_ticks
         # As much unbroken history is needed as future.
         window = self._gaps[max(at - reach, 0) : at + reach + 1]
-        if at % self._every or len(window) <= 2 * reach or window.any():
+        if self._unbroken % self._every or len(window) <= 2 * reach or window.any():
             return
         rows = self._rows[at : at + reach + 1]
         self._offsets, predicted = learner.forecast(recording.commands[rows[1:]])

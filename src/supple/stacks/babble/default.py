@@ -56,11 +56,13 @@ class EstimatorPart(Part):
         return self._estimator.learned()
 
 
-def forward_learner(job: Job) -> ForwardLearner:
+def forward_learner(job: Job, spread: Vector | None = None) -> ForwardLearner:
+    """`spread` is that of the motion to come; by default the path's."""
     get = job.settings.get
     params = LearnerParams(get(MODEL), get(DRIFT), get(INVERSION), get(EXPLORATION))
-    region = find_path(get(BABBLER).region or job.settings.run.path, job.spec, job.settings)
-    spread = region.lap(region.duration / 1000).std(axis=0) if region else None
+    if spread is None:
+        region = find_path(get(BABBLER).region or job.settings.run.path, job.spec, job.settings)
+        spread = region.lap(region.duration / 1000).std(axis=0) if region else None
     return ForwardLearner(job.spec, params, job.rng("learner"), spread, job.stored.get("learner"))
 
 
