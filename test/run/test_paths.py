@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from toy_arm import SPEC
+from toy_arm import SPEC, Toy
 
 from supple.arm import ArmSpec
 from supple.cli import main
@@ -75,6 +75,7 @@ def test_a_lap_of_too_many_periods_is_refused():
 )
 def test_a_bad_path_is_refused_before_the_run(tmp_path, monkeypatch, capsys, options, message):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Toy, "step", lambda *_: pytest.fail("the arm was stepped"))
     (tmp_path / "mm.csv").write_text("t,x,y\n0,10,0\n1,50,20\n")
     assert main(["run", "toy_arm:Toy", *options]) == 2
     assert message in capsys.readouterr().err

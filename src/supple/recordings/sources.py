@@ -46,7 +46,6 @@ def _describe(name: str) -> ArmSpec:
     if (folder := Path(name).expanduser()).is_dir() and (folder / ARM_FILE).is_file():
         return read_arm(folder)
     settings = Settings().but(RUN, arm=name)
-    simulator = Simulator(build_arm(settings), settings)
-    with closing(simulator.plant):
-        simulator.start()
-    return simulator.plant.spec
+    with closing(Simulator(build_arm(settings), settings).plant) as plant:
+        plant.step(plant.spec.rest)  # shows how many sensors there are
+    return plant.spec

@@ -10,6 +10,7 @@ from supple.gate import Gate, GateParams
 from supple.parameters import param
 from supple.run.arms import is_class
 from supple.run.part import Part
+from supple.run.paths import find_path
 from supple.run.plant import Plant
 from supple.run.settings import EVERY_NODE, Section, Settings
 from supple.signals import Command, Goal, Phase, Pose, Score, Signal, Tick
@@ -43,11 +44,13 @@ class Simulator(Part):
         spec = ArmSpec.of(arm, Path(name).stem if named and not is_class(name) else "")
         self.plant = Plant(arm, spec)
         self.gate = Gate(spec, settings.get(GATE), spec.rest)
-        self.finished = False
+        self.finished, self._settings = False, settings
         self._safe = self._stopping = False
 
     def start(self) -> Sequence[Signal]:
         """Make the first tick, at rest. It completes `plant.spec`."""
+        # A bad path is refused before even this step.
+        find_path(self._settings.run.path, self.plant.spec, self._settings)
         return self._advance()
 
     def step(self, command: Command, goal: Goal, _: Score) -> Sequence[Signal]:
