@@ -17,6 +17,7 @@ from supple.errors import SuppleError
 
 TARGETS = {
     "worst_growth": Target(at_most=12),
+    "worst_cpu_growth": Target(at_most=12),
     "worst_memory_growth": Target(at_most=10),
     "help_seconds": Target(at_most=0.3),
     "recording_error_ratio": Target(at_most=1.5),
@@ -26,9 +27,10 @@ _PATH_ROWS = 60_000  # a minute at 1 kHz
 
 
 class Cost(NamedTuple):
-    """Wall time in s, and the largest process's peak memory in MB, if it was measured."""
+    """Wall and CPU time in s, and the largest process's peak memory in MB, if it was measured."""
 
     seconds: float
+    cpu: float
     megabytes: float = 0.0
 
 
@@ -40,9 +42,9 @@ def measure(options: Options) -> dict[str, float]:
         folder = Path(scratch)
         helps = [_processes(folder, ["supple", "--help"]).seconds for _ in range(7)]
         # The first run after an installation compiles the simulators.
-        _processes(folder, ["supple", "run", "pam6", "--laps", "1", "--babble-seconds", "10"])
+        _processes(folder, ["supple", "run", "pam6", "--laps", "1", "--babble-seconds", "20"])
         _processes(folder, ["supple", "run", "qbmove2_small", "--laps", "1"])
-        usual, large = (dict(_commands(folder / str(size), size)) for size in (1, 10))
+        usual, large = (_costs(folder / str(size), size) for size in (1, 10))
         usual |= _calls(folder / "1", 1)
         large |= _calls(folder / "10", 10)
     figures = {}
@@ -52,12 +54,23 @@ def measure(options: Options) -> dict[str, float]:
     seeds = SCORED_SEEDS if options.full else SCORED_SEEDS[:3]
     return figures | {
         "worst_growth": max(figures[f"{name}_growth"] for name in usual),
+        "worst_cpu_growth": max(large[name].cpu / cost.cpu for name, cost in usual.items()),
         "worst_memory_growth": max(
             large[name].megabytes / cost.megabytes for name, cost in usual.items() if cost.megabytes
         ),
         "help_seconds": statistics.median(helps),
         "recording_error_ratio": max(options.map(error_ratio, [(seed,) for seed in seeds])),
     }
+
+
+def _costs(folder: Path, size: int) -> dict[str, Cost]:
+    costs = {}
+    for name, cost in _commands(folder, size):
+        print(
+            f"{name} x{size}: {cost.seconds:.1f} s, {cost.cpu:.1f} s CPU, {cost.megabytes:.0f} MB"
+        )
+        costs[name] = cost
+    return costs
 
 
 def _commands(folder: Path, size: int) -> Iterator[tuple[str, Cost]]:
@@ -75,7 +88,6 @@ def _commands(folder: Path, size: int) -> Iterator[tuple[str, Cost]]:
         "tune": f"tune pam6 --trials {2 * size} --babble-seconds 20 --laps 1",
     }
     for name, words in commands.items():
-        print(f"{name}, size {size}")
         yield name, _processes(folder, ["supple", *words.split()])
     if importlib.util.find_spec("rclpy") is None:
         print("ROS 2 is not installed, so its two ways of running are left out")
@@ -110,13 +122,14 @@ def _calls(folder: Path, size: int) -> dict[str, Cost]:
 
 
 def _best(call: Callable[[], object], before: Callable[[], object] = lambda: None) -> Cost:
-    return Cost(min(timeit.repeat(call, before, number=1, repeat=5)))
+    clocks = time.perf_counter, time.process_time
+    return Cost(*(min(timeit.repeat(call, before, clock, repeat=3, number=1)) for clock in clocks))
 
 
 def _processes(folder: Path, *commands: Sequence[str]) -> Cost:
     """Run `python -m` commands side by side until all have ended."""
     with tempfile.TemporaryFile("w+") as log:
-        start, peak, failed = time.perf_counter(), 0.0, False
+        start, cpu, peak, failed = time.perf_counter(), 0.0, 0.0, False
         running = [
             subprocess.Popen([sys.executable, "-m", *words], cwd=folder, stdout=log, stderr=log)
             for words in commands
@@ -125,7 +138,8 @@ def _processes(folder: Path, *commands: Sequence[str]) -> Cost:
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
             peak, failed = max(peak, usage.ru_maxrss / 1024), failed or bool(status)
+            cpu += usage.ru_utime + usage.ru_stime
         if failed:
             log.seek(0)
             raise SuppleError(f"`{' '.join(commands[0])}` failed: {log.read()[-300:]}")
-        return Cost(time.perf_counter() - start, peak)
+        return Cost(time.perf_counter() - start, cpu, peak)
