@@ -1,4 +1,4 @@
-"""The state features of the default learner's kernel."""
+"""Recent history, and the state features that the inverse GP makes of it."""
 
 from dataclasses import dataclass
 

@@ -10,8 +10,8 @@ import numpy as np
 from supple.arm import ArmSpec, Matrix, Vector
 from supple.deferred import Deferred
 from supple.errors import InputError
-from supple.learning.causal_gp import Evidence, posterior_weights
 from supple.learning.dither import Dither
+from supple.learning.evidence import Evidence
 from supple.learning.features import History, StateFeatures
 from supple.learning.noise import SmoothNoise
 from supple.learning.scales import Scale, command_scale, output_scale
@@ -170,5 +170,4 @@ class InverseLearner:
             inputs, targets = map(np.array, zip(*rows, strict=True))
             keep = np.exp(-len(rows) * self._step / self._params.memory)
             evidence = evidence.plus(inputs, targets, keep)
-        everything = np.full(evidence.cross.shape[1], len(evidence.gram))
-        return evidence, posterior_weights(evidence, self._params.ridge, everything)
+        return evidence, evidence.weights(self._params.ridge)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from supple.arm import Matrix, Vector
-from supple.learning.causal_gp import Evidence
+from supple.learning.evidence import Evidence
 
 _LAGS, _SMOOTHING = 4, 2
 
@@ -45,6 +45,6 @@ class JacobianFit:
     def solve(self, ridge: float) -> Matrix:
         """The Jacobian (outputs, actuators); `ridge` is a variance for each tick of data."""
         gram, cross = self.evidence.gram, self.evidence.cross
-        prior = np.diag(np.append(1e-9, np.full(len(gram) - 1, ridge * max(gram[0, 0], 1.0))))
-        weights = np.linalg.solve(gram + prior, cross)
+        shrink = np.full(len(gram) - 1, ridge * max(gram[0, 0], 1.0))
+        weights = self.evidence.weights(np.append(1e-9, shrink))  # the offset is left free
         return weights[1:].reshape(_LAGS, -1, cross.shape[1]).sum(axis=0).T

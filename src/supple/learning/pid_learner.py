@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from supple.arm import ArmSpec, Matrix, Vector
-from supple.learning.causal_gp import Evidence
 from supple.learning.dither import Dither
+from supple.learning.evidence import Evidence
 from supple.learning.jacobian import JacobianFit
 from supple.learning.noise import SmoothNoise
 from supple.learning.scales import Scale, command_scale, output_scale
