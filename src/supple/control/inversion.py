@@ -21,7 +21,7 @@ class InversionParams:
     caution: float = param(
         1.0, "Growth of all these with the GP's variance.", "", 0, 100, live=True
     )
-    taper: float = param(0.85, "Share of that penalty kept at each later step.", "", 0, 1)
+    taper: float = param(0.9, "Share of that penalty kept at each later step.", "", 0, 1)
 
 
 def invert(

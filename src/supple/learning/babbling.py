@@ -17,7 +17,7 @@ _USUAL_LAP = 12.0  # s
 
 @dataclass
 class GoalParams:
-    enlarge: float = param(1.35, "Goals fill the region's outline, enlarged by this.", "", 0, 5)
+    enlarge: float = param(1.2, "Goals fill the region's outline, enlarged by this.", "", 0, 5)
     margin: float = param(0.28, "Scatter of goals on each output.", "region radii", 0, 2)
     shortest_reach: float = param(
         1.3, "Least time between goals if a lap takes 12 s; less for quicker laps.", "s", 0.05, 60

@@ -12,6 +12,10 @@ from supple.parameters import param
 
 READOUT_STEPS = 3
 _REPLAYED_ROWS = 20  # the latest rows come in one by one, so that a drift survives a new fit
+_MOST_ERAS = 3
+_LOAD_VARIANCE = 10.0  # of what a change does to the weights, in units of the noise
+_BIAS_RATE = 0.2
+_BIAS_CLIP = 5.0
 _RECENT_ROWS = 600  # what the readout and the actuation are found from
 
 
@@ -21,7 +25,10 @@ class DriftParams:
 
     offset: float = param(0.0005, "Drift of the model's offset.", "", 0, 10, live=True)
     surprise: float = param(0.003, "More drift while misses keep one sign.", "", 0, 10, live=True)
-    filtering: float = param(0.3, "Drift of the weights that filter noise.", "", 0, 10, live=True)
+    change: float = param(
+        12.0, "Surprise at which the load counts as changed.", "", 1, 1e6, live=True
+    )
+    filtering: float = param(0.2, "Drift of the weights that filter noise.", "", 0, 10, live=True)
 
 
 class Dynamics:
@@ -53,39 +60,49 @@ class Dynamics:
         self.actuation, self._drift, self._bias = actuation, drift, np.zeros(n)
         self.kernel = kernel = DynamicsKernel(actuation, lags, cosines, units)
         features, moves = kernel(experience.windows, experience.hidden), experience.moves
-        weights = experience.weights(memory)
+        weights, eras = experience.weights(memory), experience.eras
         batch = len(moves) - min(_REPLAYED_ROWS, len(moves) // 4)
+        self._era = eras[batch - 1]
+        # Rows from before a change of load still teach the dynamics, with a load of their own.
+        back = (self._era - eras).clip(0, _MOST_ERAS)
+        loads = [features[:, kernel.load] * (back == k)[:, None] for k in np.unique(back[back > 0])]
+        design, own = np.hstack([features, *loads]), slice(features.shape[1])
+        groups = np.append(kernel.groups, [len(kernel.expected)] * len(kernel.load) * len(loads))
+        expected = np.append(kernel.expected, 1 / _LOAD_VARIANCE)
         root = np.sqrt(weights[:batch, None])
-        start = kernel.expected / 10 if ridges is None else ridges
-        self.gp = GroupedGP.fit(
-            root * features[:batch],
-            root * moves[:batch],
-            kernel.groups,
-            start,
-            kernel.expected,
-            rounds,
+        start = expected / 10 if ridges is None else ridges
+        gp = GroupedGP.fit(
+            root * design[:batch], root * moves[:batch], groups.astype(int), start, expected, rounds
         )
-        misses = moves - features @ self.gp.weights
+        self.gp = GroupedGP(gp.weights[own], gp.covariance[own, own].copy(), gp.noise, gp.ridges)
+        misses = moves - design @ gp.weights
+        misses[eras > self._era] = 0.0
         self._readout = _fit_readout(experience, misses, weights)
         if rounds:
             experience = experience.judged(misses)
             if len(experience) > capacity:
                 experience = experience.thinned(weights * self.gp.variance(features), capacity)
         self.experience = experience
-        for row, move in zip(features[batch:], moves[batch:], strict=True):
-            self.learn(row, move)
+        for row in range(batch, len(moves)):
+            self.learn(features[row], moves[row], eras[row])
 
-    def learn(self, features: Vector, move: Vector) -> Vector:
+    @property
+    def surprise(self) -> float:
+        """About 1, and far more while misses keep one sign."""
+        return float(np.mean(self._bias**2)) * (2 - _BIAS_RATE) / _BIAS_RATE
+
+    def learn(self, features: Vector, move: Vector, era: float) -> Vector:
         """Take one more row. Return the part of its miss that the weights did not take up."""
         n, params = len(move), self._drift
-        # Misses of one sign say that the arm has changed, or has left what is known.
-        surprise = params.surprise * max(9 * np.mean(self._bias**2) / self.gp.noise - 1.5, 0.0)
         drift = np.zeros(len(features))
-        drift[: 1 + OUTPUT_LAGS * n] = min(surprise, 10.0)
+        drift[self.kernel.load] = params.surprise * max(self.surprise - 1.5, 0.0)
+        if era > self._era:
+            drift[self.kernel.load], self._era = _LOAD_VARIANCE, era
         drift[0] += params.offset
         drift[-MISS_LAGS * n :] = params.filtering
         miss, spread = self.gp.update(features, move, drift)
-        self._bias += 0.2 * (miss / np.sqrt(spread) - self._bias)
+        usual = np.sqrt(spread * self.gp.noise)
+        self._bias += _BIAS_RATE * ((miss / usual).clip(-_BIAS_CLIP, _BIAS_CLIP) - self._bias)
         return miss / spread
 
     def coming_misses(self, window: Vector, echo: Vector) -> Matrix:

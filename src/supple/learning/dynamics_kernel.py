@@ -13,6 +13,7 @@ MOST_PRODUCTS = 200
 _VALVE_TAPS = 3
 _LINEAR_RIDGE, _OTHER_RIDGE = 0.2, 10.0
 # Blocks of the basis: position, three speeds (newest first), then three valve taps.
+_LOAD_BLOCKS = (0, 1, 2)
 _PRODUCTS = ((0, 0), (1, 1), (0, 1), (0, 2), (0, 3), (0, 5), (5, 5), (0, 4), (0, 6))
 
 
@@ -78,6 +79,7 @@ class DynamicsKernel:
 
     Attributes:
         groups: (features,), the group of each, and `expected`: (groups,), its likely ridge.
+        load: the features whose weights a load changes.
     """
 
     def __init__(self, actuation: Actuation, lags: int, cosines: Matrix, units: int) -> None:
@@ -104,7 +106,7 @@ class DynamicsKernel:
             if first != second or i <= j
         ]
         left, right, product_groups = np.array(pairs[:MOST_PRODUCTS]).T
-        pick = np.eye(self._linear.shape[1])
+        pick = np.eye(len(self._linear.T))
         inputs = np.hstack(
             [pick[:, block[0]], 1.5 * (pick[:, block[1]] + pick[:, block[2]]), pick[:, block[5]]]
         )
@@ -120,6 +122,7 @@ class DynamicsKernel:
         self.groups = np.repeat(np.arange(len(sizes)), sizes)
         self.expected = np.full(len(sizes), _LINEAR_RIDGE)
         self.expected[len(linear) : len(linear) + len(curved)] = _OTHER_RIDGE
+        self.load = np.append(0, 1 + block[list(_LOAD_BLOCKS)])
         ends = np.cumsum([1, len(pick), self._products, len(self._phases)])
         self._parts = [slice(start, end) for start, end in pairwise(ends)]
 

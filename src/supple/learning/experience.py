@@ -22,6 +22,7 @@ class Experience:
         echoes: the estimator's features before the step.
         moves: (rows, outputs), how the outputs then moved.
         steps: (rows,), when it was, in steps of learning.
+        eras: (rows,), how often the arm's load had changed by then.
         trust: (rows,), below 1 where the model has explained the rows badly.
     """
 
@@ -30,6 +31,7 @@ class Experience:
     echoes: Matrix
     moves: Matrix
     steps: Vector
+    eras: Vector
     trust: Vector
 
     def __len__(self) -> int:

@@ -19,6 +19,8 @@ _FIT_SECONDS = 0.4  # a fit takes effect this long after it starts
 _NOISE_SHARE = 0.7  # of a miss; the rest is taken for real motion
 _FROZEN_OFFSET_GAIN = 0.03
 _FEWEST_ROWS = 8
+_LEAP = 0.25
+_SHORTEST_ERA = 3.0  # s
 
 
 @dataclass
@@ -28,7 +30,7 @@ class ModelParams:
     )
     longest_delay: float = param(0.6, "Dead time is looked for up to this.", "s", 0, 10)
     cosines: int = param(70, "Rank of each squared-exponential kernel.", "", 0, 1000)
-    length_scale: float = param(2.0, "Of the broad one, in motion and synergies.", "", 0.01, 1000)
+    length_scale: float = param(2.3, "Of the broad one, in motion and synergies.", "", 0.01, 1000)
     local_scale: float = param(0.9, "Of the narrow one, in motion alone.", "", 0.01, 1000)
     friction_directions: int = param(16, "Directions that hysteresis units watch.", "", 0, 200)
     friction_travels: tuple[float, ...] = param(
@@ -92,7 +94,7 @@ class ForwardModel:
         self.exploring = True
         self._fits: Deferred[Dynamics] = Deferred(wait)
         self._fresh: list[Experience] = []
-        self._in_fit = self._clock = 0
+        self._in_fit = self._clock = self._era = self._changed = 0
         self.restart()
 
     @property
@@ -102,7 +104,7 @@ class ForwardModel:
 
     def restart(self) -> None:
         """Forget the recent past, after a gap in time."""
-        self._count, self._offset = 0, np.zeros(self._n)
+        self._count, self._offset, self._leapt = 0, np.zeros(self._n), False
         self._clock += 1
 
     def observe(
@@ -119,24 +121,26 @@ class ForwardModel:
             self._outputs, np.vstack([self._commands, command]), self._units, self._misses
         )
         move, miss = outputs - self.position, np.zeros(self._n)
-        learn = learn and seen and self._count > self._lags
-        if learn:
-            when = np.array([float(self._clock)])
-            self._fresh.append(
-                Experience(window, hidden, self._echo[None], move[None], when, np.ones(1))
-            )
-        self._clock += 1
-        if dynamics := self.dynamics:
+        settled, dynamics = self._count > self._lags, self.dynamics
+        if dynamics:
             features = dynamics.kernel(window, hidden)[0]
             expected = features @ dynamics.gp.weights + self._offset
-            if learn:
-                miss = dynamics.learn(features, move - self._offset)
-                self._offset *= 0.9
-            elif not seen:
+            # A lone leap is the tracker's mistake. If it is real, the next step shows it again.
+            leap = np.linalg.norm(move - expected) > max(_LEAP, 10 * np.sqrt(dynamics.gp.noise))
+            seen, self._leapt = seen and not (leap and settled and not self._leapt), bool(leap)
+            if not seen:
                 move = expected
-            elif self._count > self._lags:
+            elif settled and learn:
+                self._watch_load(dynamics)
+                miss = dynamics.learn(features, move - self._offset, self._era)
+                self._offset *= 0.9
+            elif settled:
                 miss = move - expected
                 self._offset += _FROZEN_OFFSET_GAIN * miss
+        if learn and seen and settled:
+            row = self._echo, move, float(self._clock), float(self._era), 1.0
+            self._fresh.append(Experience(window, hidden, *(np.array([one]) for one in row)))
+        self._clock += 1
         move = move - _NOISE_SHARE * miss
         self._units = np.vstack(
             [self._units[1:], travel(self._units[-1], move[None], self._friction)]
@@ -150,7 +154,9 @@ class ForwardModel:
         if (dynamics := self._fits.tick()) is not None:
             del self._fresh[: self._in_fit]
             for row in self._fresh:
-                dynamics.learn(dynamics.kernel(row.windows, row.hidden)[0], row.moves[0])
+                dynamics.learn(
+                    dynamics.kernel(row.windows, row.hidden)[0], row.moves[0], row.eras[0]
+                )
             self.dynamics = dynamics
         known = len(self.dynamics.experience) if self.dynamics else 0
         # A young model changes fastest.
@@ -216,9 +222,14 @@ class ForwardModel:
         delay, lag, gain = (float(stored[name]) for name in ("delay", "lag", "gain"))
         self._friction, self._cosines = stored["friction"], stored["cosines"]
         self._lags = (rows.windows.shape[1] - OUTPUT_LAGS * self._n) // self._actuators
-        self._clock = int(rows.steps[-1]) + 2
+        self._clock, self._era = int(rows.steps[-1]) + 2, int(rows.eras[-1])
         actuation = Actuation(delay, lag, stored["synergies"], gain)
         self.dynamics = self._dynamics(rows, actuation, stored["ridges"], rounds=0)
+
+    def _watch_load(self, dynamics: Dynamics) -> None:
+        rested = (self._clock - self._changed) * self._step > _SHORTEST_ERA
+        if rested and not self.exploring and dynamics.surprise > self._drift.change:
+            self._era, self._changed = self._era + 1, self._clock
 
     def _fit(self, former: Dynamics | None, fresh: list[Experience], exploring: bool) -> Dynamics:
         rows = Experience.joined([former.experience, *fresh] if former else fresh)

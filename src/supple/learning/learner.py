@@ -78,10 +78,8 @@ class ForwardLearner:
                 command = self._commands(np.mean([e.applied for e in block], axis=0))
                 seen = 2 * sum(e.seen for e in block) > self.stride
                 model.observe(outputs, command, estimate.features, seen, learn)
-                if model.dynamics:
-                    model.tick()
-        if model.dynamics is None:
-            model.fit_now()
+        if len(self._block) < len(estimates):
+            model.tick()
 
     def pause(self) -> None:
         """Note a gap in time. The next command starts from the one that the arm then holds."""
