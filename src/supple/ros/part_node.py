@@ -33,7 +33,7 @@ class PartNode(StageNode):
 
     def begin(self) -> None:
         self.job = make_job(self.spec, self.settings)
-        self.connect(make_stage(self.get_name(), self.job))
+        self.connect(self.make_stage())
         if self.stage.part.takes_requests:
             self.listen(PointStamped, "target", self._taker("target", read_target))
             self.listen(JointTrajectory, "trajectory", self._taker("trajectory", read_trajectory))
@@ -41,6 +41,9 @@ class PartNode(StageNode):
                 self._action = TrajectoryAction(self, self.stage.part.request)
         if Command in self.stage.part.outputs:
             self.serve("save", self._save)
+
+    def make_stage(self) -> Stage:
+        return make_stage(self.get_name(), self.job)
 
     def step(self, stage: Stage, signals: list[Signal], stamp: Time) -> None:
         self.send(results := stage.step(signals), stamp)

@@ -1,7 +1,8 @@
 """The simulator node: it owns time, and makes a tick only when the last one has been answered."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -32,6 +33,7 @@ class SimulatorNode(StageNode):
         self._simulator: Simulator | None = None
         self._held: Sequence[Signal] = ()
         self._paused, self._live, self._due = False, False, 0.0
+        self._ticks, self._late, self._deadline = 0, 0, math.inf
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._marker = self.create_publisher(PointStamped, "marker", 10)
         self.serve("stop", lambda: self._pause(True))
@@ -54,6 +56,7 @@ class SimulatorNode(StageNode):
 
     def step(self, stage: Stage, signals: list[Signal], stamp: Time) -> None:
         self._live = any(isinstance(s, Goal) and s.phase is Phase.LIVE for s in signals)
+        self._ticks, self._late = self._ticks + 1, self._late + (time.monotonic() > self._deadline)
         self._held = stage.step(signals)
         if self._held:
             self._release()
@@ -64,6 +67,10 @@ class SimulatorNode(StageNode):
         if not self.roster.behind(Life.RUNNING):
             self.reach(Life.RUNNING)
             self._release()
+
+    def facts(self) -> Mapping[str, object]:
+        """`late_share` counts the ticks that a real arm would not have waited for."""
+        return {**super().facts(), "late_share": self._late / max(self._ticks, 1)}
 
     def close(self) -> None:
         if self._simulator:
@@ -82,6 +89,7 @@ class SimulatorNode(StageNode):
         interval = self.spec.period / speed if speed else 0.0
         # Catch up on a late tick or two, but not on a long stall.
         self._due = max(self._due, time.monotonic() - 2 * interval) + interval
+        self._deadline = time.monotonic() + (interval or math.inf)
         stamp = stamp_at(signals[0].index * self.spec.period)
         self.send(signals, stamp)
         self._clock_out.publish(Clock(clock=stamp))

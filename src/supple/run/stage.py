@@ -21,8 +21,10 @@ class Timings:
 
     def __init__(self) -> None:
         self._counts = np.zeros(1024, dtype=np.int64)
+        self.latest = 0.0
 
     def add(self, seconds: float) -> None:
+        self.latest = seconds
         self._counts[min(int(math.log(max(seconds * 1e6, 1), self._GROWTH)), 1023)] += 1
 
     def milliseconds(self, quantile: float) -> float:
