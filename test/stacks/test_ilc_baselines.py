@@ -15,7 +15,7 @@ class Damped(Pair):
 
 
 def test_the_papers_ilc_converges_with_a_smoother_and_diverges_as_printed():
-    smoothed, printed = (curve("small_medium", v, 1, True, 9) for v in ("paper", "as_printed"))
+    smoothed, printed = (curve("small_medium", v, 1, True, 7) for v in ("paper", "as_printed"))
     assert not smoothed[0].feedforward.any()
     assert smoothed[-1].error < 0.03 * smoothed[0].error
     assert smoothed[-1].anticipation > 2 * smoothed[1].anticipation

@@ -61,7 +61,7 @@ def test_an_output_that_no_actuator_moves_is_named():
 
 def test_it_settles_on_its_best_trial_and_learns_again_when_the_load_changes(rig):
     trials = rig.trials(PATH)
-    before = errors(trials, 22)
+    before = errors(trials, 18)
     assert rig.part.status()["settled"] and rig.part.status()["load_changes"] == 0
     assert before[-1] < 1.3 * before.min()
     rig.arm.load = -4.0
@@ -105,6 +105,7 @@ def test_the_map_carries_over_to_other_paths_speeds_and_stiffnesses(rig):
     for rig.arm.stiffness in (0.8, 1.25):
         rig.practise(PATH, 3)
     rig.arm.stiffness = 1.0
+    rig.rest()
     aided = [rig.attempt(path).error for path in (other, quick)]
     assert np.all(np.divide(aided, unaided) < 0.2)
 

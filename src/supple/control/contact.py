@@ -1,91 +1,61 @@
-"""Notice a joint that has run into something, and stop pushing it."""
+"""Notice at once a joint that has run into something, and stop pushing it."""
 
-from typing import NamedTuple
+from collections import deque
 
 import numpy as np
 
 from supple.arm import Vector
 
+_WINDOW = 0.1  # s
 # Distances are shares of the motion's size.
-_MARK = 0.025  # travel of the set point between two looks at the joint
-_MARKS = 6  # looks in a stall
-_STALLED = 0.1  # the joint's travel over the set point's, and its speed over that before
-_RUN_IN = 0.015  # the joint's least travel in the two looks before a stall
-_STALL_SECONDS = 0.3  # a swinging joint also stands still, but not for this long
-_BEHIND = 0.03  # by which the error must grow in a stall, and by which a freed joint moves on
-
-
-class _Mark(NamedTuple):
-    time: float
-    set_point: float
-    goal: float
-    position: float
+_RUN_IN = 0.015  # least travel in the window before an impact
+_STOPPED = 0.15  # travel in the three windows after it, over that
+_PUSH = 0.12  # travel of the set point after an impact that shows a push
+_BEHIND = 0.05  # by which the goal then lies behind the joint
+_GIVE = 0.03  # a joint that has moved this far from the impact is free
 
 
 class ContactGuard:
-    """A joint is blocked if it stops short while its goal and its set point both go on.
+    """A joint is blocked if it stops dead, and stays there while its goal and set point go on.
 
-    Dry friction holds a joint once it has slowed down or turned round, which looks different.
-    The set point of a blocked joint eases back to where it was at the contact, and stays there
-    until it is asked to retreat or the joint moves on.
+    A joint that swings back, or that dry friction holds, has slowed down first. The set point of a
+    blocked joint eases back to where it was at the impact, and goes no further until the joint
+    moves again.
 
     Attributes:
-        blocked: (joints,), +1 or -1 for the side on which a joint is blocked, else 0.
+        blocked: (joints,), true for a joint that is held back.
     """
 
     def __init__(self, joints: int, period: float) -> None:
-        self._period, self._time = period, 0.0
-        self.blocked = np.zeros(joints)
-        self._stop, self._wall, self._held_back = np.zeros((3, joints))
-        self._marks: list[list[_Mark]] = [[] for _ in range(joints)]
-
-    def reset(self) -> None:
-        self.blocked[:] = self._held_back[:] = 0.0
-        for marks in self._marks:
-            marks.clear()
-
-    @property
-    def active(self) -> bool:
-        return bool(self.blocked.any())
+        self._period, self._window = period, max(round(_WINDOW / period), 1)
+        self._recent: deque[tuple[Vector, Vector, Vector]] = deque(maxlen=4 * self._window + 1)
+        self.blocked = np.zeros(joints, dtype=bool)
+        # For a joint that stands where it stopped dead: +1 or -1, and its set point and position.
+        self._side, self._stop, self._wall = np.zeros((3, joints))
+        self._held_back = np.zeros(joints)
 
     def step(self, wanted: Vector, goal: Vector, outputs: Vector, size: Vector) -> Vector:
-        """Return the set point (joints,) to send in place of `wanted`."""
-        self._time += self._period
-        rows = zip(wanted.tolist(), goal.tolist(), outputs.tolist(), size.tolist(), strict=True)
-        for joint, (set_point, aim, position, extent) in enumerate(rows):
-            if side := self.blocked[joint]:
-                freed = side * (position - self._wall[joint]) > _BEHIND * extent
-                if freed or side * (set_point - self._stop[joint]) < 0:
-                    self.blocked[joint] = 0.0
-            elif position == position:  # not NaN
-                self._look(joint, _Mark(self._time, set_point, aim, position), extent)
-        if not (self.active or self._held_back.any()):
+        """Return the set point (joints,) to send in place of `wanted`. Outputs may be NaN."""
+        self._recent.append((outputs, goal, wanted))
+        if len(self._recent) == self._recent.maxlen:
+            self._feel(size)
+        if not (self._side.any() or self._held_back.any()):
             return wanted
-        excess, most = np.abs(self.blocked) * (wanted - self._stop), 2 * size * self._period
+        self._side[np.abs(outputs - self._wall) > _GIVE * size] = 0.0
+        push = self._side * (wanted - self._stop)
+        self.blocked |= (push > _PUSH * size) & (self._side * (goal - outputs) > _BEHIND * size)
+        self.blocked &= self._side != 0
+        excess, most = self.blocked * self._side * np.maximum(push, 0), 2 * size * self._period
         self._held_back += np.clip(excess - self._held_back, -most, most)
         return wanted - self._held_back
 
-    def _look(self, joint: int, now: _Mark, extent: float) -> None:
-        marks = self._marks[joint]
-        travel = now.set_point - marks[-1].set_point if marks else np.inf
-        if abs(travel) < _MARK * extent:
-            return
-        if len(marks) > 1 and travel * (marks[-1].set_point - marks[-2].set_point) < 0:
-            del marks[:-1]
-        marks.append(now)
-        del marks[: -10 * _MARKS]
-        stall = len(marks) - 1 - _MARKS
-        while stall > 0 and now.time - marks[stall].time < _STALL_SECONDS:
-            stall -= 1
-        if stall < 2:
-            return
-        before, contact, side = marks[stall - 2], marks[stall], np.sign(travel)
-        wander = np.ptp([mark.position for mark in marks[stall:]])
-        run_in = side * (contact.position - before.position)
-        slowing = wander / (now.time - contact.time) * (contact.time - before.time)
-        abrupt = run_in > max(slowing / _STALLED, wander, _RUN_IN * extent)
-        behind = side * (now.goal - max(contact.goal, now.position, key=lambda x: side * x))
-        if abrupt and wander < _STALLED * _MARKS * _MARK * extent and behind > _BEHIND * extent:
-            self.blocked[joint] = side
-            self._stop[joint], self._wall[joint] = contact.set_point, now.position
-            marks.clear()
+    def _feel(self, size: Vector) -> None:
+        recent, window = self._recent, self._window
+        (before, _, _), (then, goal, set_point) = recent[0], recent[window]
+        run_in = then - before
+        since = np.abs(recent[2 * window][0] - then) + np.abs(recent[-1][0] - recent[2 * window][0])
+        if (hit := np.abs(run_in) > np.maximum(_RUN_IN * size, since / _STOPPED)).any():
+            side = np.sign(run_in)
+            hit &= (self._side == 0) & (side * (recent[2 * window][1] - goal) > np.abs(run_in) / 2)
+            self._side[hit] = side[hit]
+            self._stop[hit], self._wall[hit] = set_point[hit], recent[-1][0][hit]

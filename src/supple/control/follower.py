@@ -22,6 +22,7 @@ _STILL_BLEND = 2.0  # s, where a cycle needs no drive back
 _LONGEST_STUDY = 1.0  # s of an opening rest that a simulation lets pass before it needs the lesson
 _CHUNK = 25  # rows of a live plan that the map works out at once
 _CONTEXT = 0.6  # s before and after a plan that still matter to it
+_BRUSH = 0.25  # s
 _LEAST_SEEN = 0.8  # share of a trial's outputs without which it teaches nothing
 _LEAST_SIZE = 0.05  # of the command range; a smaller motion is judged as one of this size
 
@@ -46,13 +47,17 @@ class _Log:
         seen = np.isfinite(self.measured).all(axis=1)
         return bool(self.scored.any() and seen.mean() >= _LEAST_SEEN)
 
+    def brushed(self, period: float) -> bool:
+        """Whether no joint was blocked for long enough that there can have been an obstacle."""
+        return bool(period * np.count_nonzero(~self.free) < _BRUSH)
+
     def trial(self, period: float, size: Vector, gains: Gains) -> Trial:
         seen = np.isfinite(self.measured).all(axis=1)
         times = period * np.arange(len(seen))
         captured = np.maximum.accumulate(times - self.age)[seen]
         measured = np.column_stack([np.interp(times, captured, y) for y in self.measured[seen].T])
         walls = find_walls(self.plan, measured, self.applied, size, period)
-        free = self.free & ~touching(walls, measured, size)
+        free = (self.free | self.brushed(period)) & ~touching(walls, measured, size)
         signals = self.applied, self.feedforward, self.scored, free, walls, size
         return Trial(self.plan, measured, *signals, self.stiffness, gains)
 
@@ -79,7 +84,6 @@ class Follower:
         self.knowledge, self.learning = learner.knowledge(), True
         joints = len(spec.outputs)
         self._feedback = Feedback(joints, spec.period)
-        self._guard = ContactGuard(joints, spec.period)
         self._deferred: Deferred[_Lesson] = Deferred(wait=spec.simulated)
         low, high = nominal.bounds(spec)
         self._range = high - low
@@ -99,7 +103,7 @@ class Follower:
         self._fade = np.zeros(0)
         self._size = _LEAST_SIZE * self._range
         self._feedback.reset()
-        self._guard.reset()
+        self._guard = ContactGuard(len(self._range), self._spec.period)
 
     def step(self, tick: Tick, segment: Segment) -> Vector:
         """The command for the next period."""
@@ -224,12 +228,12 @@ class Follower:
                     log.trial, self._spec.period, self._size, self._gains_left()
                 )
                 self._trials += 1
-            if log.free.all() and log.scored.any():
+            if log.brushed(self._spec.period) and log.scored.any():
                 self._warning = ""
 
     def _note(self, phase: Phase) -> None:
-        if blocked := self._guard.active:
-            joint = self._spec.outputs[np.abs(self._guard.blocked).argmax()]
+        if blocked := self._guard.blocked.any():
+            joint = self._spec.outputs[self._guard.blocked.argmax()]
             self._warning = f"{joint} met an obstacle, and is not pushed further"
         if self._waiting and phase is Phase.TRACK:
             self._log = None

@@ -155,6 +155,7 @@ class ModelIlc:
         free = trial.free & ~touching(self._walls, trial.measured, trial.size)
         if self._best is None and self._trials < _FITS:
             self._fit(replace(trial, free=free))
+        self._misses += not (self._best is None or self._repeating or self._aimed_short)
         self._check, self._last_error = True, 0.0
 
     def _step(self, model: JointModel, outset: Outset, best: Trial | None) -> Matrix:

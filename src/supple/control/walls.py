@@ -10,6 +10,8 @@ _SIDES = np.array([[-1.0], [1.0]])
 # Distances are shares of the motion's size.
 _GIVE = 0.05  # how far an obstacle may yield
 _PUSH = 0.08  # travel of the goal or the set point, once the joint is there, that shows a push
+_HARD_PUSH = 0.3
+_IMPACT = 0.1  # s in which a hard obstacle stops a joint
 _MISSED = 0.02  # the goal lies at least this far behind an obstacle
 _STALLED = 0.1  # the joint's travel over that push
 _FEEL = 0.1  # the arm aims this far behind a known obstacle, and so finds out when it has gone
@@ -33,7 +35,9 @@ def find_walls(
         )
         for (stay,) in find_objects(label(position > position.max() - _GIVE)[0]):
             missed = goal[stay].max() > position.max() + _MISSED
-            if missed and any(_stalls(position, push, stay, period) for push in (goal, set_point)):
+            bend = set_point[stay] - position[stay]
+            pressed = missed and bend.max() > bend[0] + _PUSH / 2
+            if pressed and any(_stalls(position, push, stay, period) for push in (goal, set_point)):
                 walls[index, joint] = _SIDES[index, 0] * size[joint] * np.median(position[stay])
     return walls
 
@@ -68,4 +72,10 @@ def _stalls(position: Vector, push: Vector, stay: slice, period: float) -> bool:
     wander, rows = np.ptp(position[stopped : last + 1]), last - stopped
     arrival = 2 * _GIVE / (first - away[-1])
     brisk = arrival * rows > max(0.1 * advance, 8 * wander)
-    return bool(brisk and rows * period >= 0.1 and wander < _STALLED * 0.5 * advance)
+    stalled = brisk and rows * period >= 0.1 and wander < _STALLED * 0.5 * advance
+    # A very soft joint stalls too under a small push, but it creeps to a halt.
+    window = max(round(_IMPACT / period), 1)
+    speeds = (position[window:] - position[:-window]) / window
+    halt = first + int(np.argmax(speeds[min(first, len(speeds) - 1) :] < 0.15 * arrival))
+    abrupt = speeds[max(halt - window, 0)] > 0.5 * arrival
+    return bool(stalled and (abrupt or advance > _HARD_PUSH))
