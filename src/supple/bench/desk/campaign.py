@@ -69,7 +69,7 @@ class Campaign:
         self._parts = {*read_model(model)[1]} if model else set()
         desk.ask("emulator", child.take_events)
         self._judge = Judge(desk.spec, desk.ask("emulator", child.setpoints))
-        desk.start_run(model=model or "", laps=100_000, save_interval=0.5)
+        desk.start_run(model=str(model or ""), laps=100_000, save_interval=0.5)
 
     def faults(self) -> list[Fault]:
         """One of each kind, for each node that it can strike."""
@@ -193,7 +193,7 @@ class Campaign:
                         BRIDGE, safe_state="hold" if ramped else "ramp"
                     )
                 desk.start("bridge")
-            desk.start_run(model=self._last_model() or "")
+            desk.start_run(model=str(self._last_model() or ""))
 
     def _last_model(self) -> Path | None:
         if (saved := self._desk.out / "model.npz").exists():
