@@ -14,7 +14,7 @@ _SLACK = 0.01
 @dataclass
 class InversionParams:
     horizon: int = param(9, "Steps planned beyond the dead time.", "", 2, 40)
-    effort: float = param(0.2, "Penalty on commands that move nothing.", "", 1e-6, 100, live=True)
+    effort: float = param(0.04, "Penalty on commands that move nothing.", "", 1e-6, 100, live=True)
     useful_effort: float = param(0.0008, "Penalty on those that do.", "", 1e-6, 100, live=True)
     smoothness: float = param(0.002, "Penalty on changes of command.", "", 0, 100, live=True)
     steadiness: float = param(0.008, "Penalty on changes of plan.", "", 0, 100, live=True)

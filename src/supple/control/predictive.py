@@ -48,6 +48,7 @@ class PredictiveControl:
         wanted, synergies = reference.ravel() - free, dynamics.actuation.synergies
         plan = invert(gain, wanted, plan, self._last, bounds, synergies, self._params, weight)
         errors = (gain @ plan.ravel() - wanted).reshape(reference.shape)
-        self._last, self._plan, self._errors = plan[0], plan[1:], errors[1:]
+        self._last, self._plan = plan[0], plan[1:]
+        self._errors = (errors + course - reference)[1:] / 2  # a whole step would overshoot
         self.shortfall = float(np.linalg.norm(errors[-2]))
         return self._last

@@ -117,7 +117,7 @@ def identify(experience: Experience, actuators: int) -> Actuation:
         outputs.reshape(len(recent), -1, n),
         commands.reshape(len(recent), -1, actuators),
     )
-    return Actuation.identify(outputs, commands, recent.moves, np.ones(len(recent)))
+    return Actuation.identify(outputs, commands, recent.moves)
 
 
 def _fit_readout(experience: Experience, misses: Matrix, weights: Vector) -> Matrix:

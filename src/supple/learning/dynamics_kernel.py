@@ -39,19 +39,18 @@ class Actuation:
         return weights / weights.sum()
 
     @classmethod
-    def identify(
-        cls, outputs: Matrix, commands: Matrix, moves: Matrix, weights: Vector
-    ) -> "Actuation":
+    def identify(cls, outputs: Matrix, commands: Matrix, moves: Matrix) -> "Actuation":
         """Try each delay and lag in a linear model of `moves` (rows, outputs), and keep the best.
 
         Args:
             outputs: (rows, lags, outputs), and `commands`: (rows, lags, actuators), newest first.
-            weights: (rows,).
         """
         rows, lags, actuators = commands.shape
         speeds = -np.diff(outputs[:, :4], axis=1).reshape(rows, -1)
-        state = np.hstack([np.ones((rows, 1)), outputs[:, 0], speeds]) * weights[:, None]
-        commands, moves = commands * weights[:, None, None], moves * weights[:, None]
+        # An arm swings on arcs, and their sag would hide the weak gain along the arm.
+        first, second = np.triu_indices(outputs.shape[2])
+        arcs = (outputs[:, :3, first] * outputs[:, :3, second]).reshape(rows, -1)
+        state = np.hstack([np.ones((rows, 1)), outputs[:, 0], speeds, arcs])
 
         def tried(delay: float, lag: float) -> tuple[float, float, float, Matrix]:
             features = np.hstack([state, cls(delay, lag, state).response(lags) @ commands])
@@ -62,7 +61,7 @@ class Actuation:
         delays = np.arange(0, lags - _VALVE_TAPS, 0.5)
         _, delay, lag, gains = max(tried(d, lag) for d in delays for lag in (0.3, 1.5, 3.0))
         left, _, right = np.linalg.svd(gains, full_matrices=False)
-        size = np.sqrt(np.mean((commands[:, 0] @ left @ right) ** 2) / np.mean(weights**2))
+        size = np.sqrt(np.mean((commands[:, 0] @ left @ right) ** 2))
         return cls(max(delay - 0.5, 0.0), lag, left @ right, 0.5 / max(float(size), 0.3))
 
 

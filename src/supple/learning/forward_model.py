@@ -12,7 +12,7 @@ from supple.deferred import Deferred
 from supple.learning.dynamics import READOUT_STEPS, DriftParams, Dynamics, identify
 from supple.learning.dynamics_kernel import MISS_LAGS, OUTPUT_LAGS, Actuation
 from supple.learning.experience import Experience
-from supple.learning.hysteresis import hysteresis_weights, travel
+from supple.learning.hysteresis import hysteresis_weights, travel, travel_slopes
 from supple.parameters import param
 
 _FIT_SECONDS = 0.4  # a fit takes effect this long after it starts
@@ -198,6 +198,15 @@ class ForwardModel:
         slopes[:, :, :n] += np.eye(n)
         by_outputs = _banded(slopes[:, :, : OUTPUT_LAGS * n].reshape(steps, n, OUTPUT_LAGS, n), 1)
         by_commands = _banded(slopes[:, :, OUTPUT_LAGS * n :].reshape(steps, n, lags, -1), 0)
+        # Friction that has not yet given way acts as a spring. Without that, plans would chatter.
+        by_course = travel_slopes(units[1:], moves, self._friction)[:-1]
+        state, change = np.split(dynamics.gp.weights[-hidden.shape[1] : -MISS_LAGS * n], 2)
+        springs = [
+            (w[:, :, None] * self._friction.T[:, None]).reshape(len(w), n * n)
+            for w in (state, change)
+        ]
+        by_friction = by_course @ springs[0] + np.diff(by_course, axis=0, prepend=0) @ springs[1]
+        by_outputs += by_friction.reshape(steps, steps, n, n).swapaxes(1, 2).reshape(steps * n, -1)
         carry = np.linalg.inv(np.eye(steps * n) - by_outputs).astype(float, copy=False)
         gain = carry @ by_commands
         free = course.ravel() + carry @ gaps.ravel() - gain @ plan.ravel()

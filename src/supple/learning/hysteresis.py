@@ -26,3 +26,21 @@ def travel(state: Vector, moves: Matrix, weights: Matrix) -> Matrix:
         row += keep * state
         state = row
     return states
+
+
+def travel_slopes(states: Matrix, moves: Matrix, weights: Matrix) -> Matrix:
+    """How each state depends on each earlier position along its own direction.
+
+    Args:
+        states: (steps + 1, units), before and after each of `moves` (steps, outputs).
+
+    Returns:
+        (steps + 1, steps, units): by the position after each move.
+    """
+    along = moves @ weights
+    gone = np.cumsum(np.abs(along), axis=0)
+    fresh = (1 - np.sign(along) * states[:-1]) * np.exp(-np.abs(along))
+    slopes = np.zeros((len(states), *along.shape))
+    slopes[1:] = np.exp(np.minimum(gone - gone[:, None], 0)) * fresh * np.tri(len(moves))[..., None]
+    slopes[:, :-1] -= slopes[:, 1:]
+    return slopes
