@@ -121,6 +121,15 @@ def test_a_second_ball_never_takes_the_markers_place():
     assert tracker.annotate(images).shape == (480, 1280, 3)
 
 
+def test_a_marker_that_jumped_is_doubted_for_a_while_and_then_found_again():
+    scene = Scene(STEREO)
+    tracker, far = Tracker(STEREO, scene.calibrations), np.array([0.2, 0, 0.1])
+    assert tracker.locate(scene.draw(NO_LIMBS, [np.zeros(3)]), 0.0) is not None
+    images = scene.draw(NO_LIMBS, [far])
+    assert all(tracker.locate(images, time) is None for time in (0.03, 1.0, 2.9))
+    assert tracker.locate(images, 3.1) == pytest.approx(far, abs=0.003)
+
+
 def test_the_diameter_tells_two_balls_apart():
     image = picture((100, 100))
     cv2.circle(image, (320, 240), 24, (0, 0, 255), cv2.FILLED)

@@ -14,6 +14,7 @@ from supple.hardware.params import TrackerParams
 
 _MOST_BLOBS = 8
 _MOST_CLUTTER = 64
+_DOUBT_SECONDS = 3.0  # longer than the bridge goes on without a marker
 _SIZE_RATIO = 1.5
 _RED_WHEN_SWAPPED = 120  # OpenCV's hue, 0 to 179, of red once red and blue change places
 
@@ -75,7 +76,8 @@ class Tracker:
         self._origins = np.array([camera.pose.position for camera in self._cameras])
         self._blobs: list[list[Blob]] = []
         self._last: tuple[float, Vector] | None = None
-        self._clutter = np.zeros((0, 3))
+        # Other red balls: those seen beside the marker, and those too far from where it vanished.
+        self._clutter = self._strangers = np.zeros((0, 3))
 
     def locate(self, images: Sequence[Pixels], time: float) -> Vector | None:
         """The marker (3,) in the fixed frame, in m, from one BGR image of each camera."""
@@ -89,7 +91,8 @@ class Tracker:
         if chosen is None:
             return None
         self._last, self.problem = (time, points[chosen]), ""
-        self._remember(np.delete(points, chosen, axis=0))
+        self._clutter = _noted(self._clutter, np.delete(points, chosen, axis=0))
+        self._strangers = self._strangers[:0]
         return points[chosen]
 
     def annotate(self, images: Sequence[Pixels]) -> Pixels:
@@ -142,12 +145,15 @@ class Tracker:
             seen_at, last = self._last
             moved = np.linalg.norm(points - last, axis=1)
             # While the marker is hidden, a known bystander must not take its place.
-            to_clutter = np.linalg.norm(points[:, None] - self._clutter, axis=2)
+            # A stranger may yet be the marker, after a camera's stall, so the doubt does not last.
+            in_doubt = abs(time - seen_at) < _DOUBT_SECONDS
+            others = np.vstack([self._clutter, self._strangers]) if in_doubt else self._clutter
+            to_clutter = np.linalg.norm(points[:, None] - others, axis=2)
             reach = self._params.max_speed * abs(time - seen_at)
             near = (moved <= reach) & (moved < to_clutter.min(axis=1, initial=np.inf))
             possible = np.flatnonzero(near & (moved <= 2 * moved[near].min(initial=np.inf)))
             if not len(possible):
-                self._remember(points[moved > reach])
+                self._strangers = _noted(self._strangers, points[moved > reach])
         if len(possible) == 1:
             return int(possible[0])
         self.problem = "no whole red ball is in view"
@@ -157,9 +163,10 @@ class Tracker:
             self.problem = "the marker is hidden; the red balls in view are other ones"
         return None
 
-    def _remember(self, bystanders: Matrix) -> None:
-        """Note where other red balls are. Each replaces the noted place that is nearest to it."""
-        if len(bystanders) and len(self._clutter):
-            apart = np.linalg.norm(bystanders[:, None] - self._clutter, axis=2)
-            self._clutter = np.delete(self._clutter, apart.argmin(axis=1), axis=0)
-        self._clutter = np.vstack([bystanders, self._clutter])[:_MOST_CLUTTER]
+
+def _noted(places: Matrix, balls: Matrix) -> Matrix:
+    """Add where these balls are. Each replaces the noted place that is nearest to it."""
+    if len(balls) and len(places):
+        apart = np.linalg.norm(balls[:, None] - places, axis=2)
+        places = np.delete(places, apart.argmin(axis=1), axis=0)
+    return np.vstack([balls, places])[:_MOST_CLUTTER]
