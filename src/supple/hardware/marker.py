@@ -8,7 +8,7 @@ from supple.arm import AXES, ArmSpec, Vector
 
 _USUAL_GAP = 0.1  # s; a camera may be slower than the ticks
 _CLOCK_SLACK = 0.02  # s that a stamp may lie ahead
-_MOVED = 0.01  # share of a command's range
+_MOVED = 0.001  # share of a command's range
 
 
 class MarkerFeed:
