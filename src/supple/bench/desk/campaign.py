@@ -246,9 +246,9 @@ class Campaign:
 
     @contextmanager
     def _intruder(self) -> Iterator[float]:
-        struck, node = time.monotonic(), self._desk.node
+        node = self._desk.node
         publisher = node.create_publisher(JointState, "command", 1)
-        yield struck
+        yield time.monotonic()
         node.destroy_publisher(publisher)
 
     @contextmanager

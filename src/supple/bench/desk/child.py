@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import takewhile
 from multiprocessing.connection import Connection
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,8 @@ def step_clock(_: Any, seconds: float) -> float:
 
 
 def spoil_a_command(controller: Any, actuator: int) -> float:
-    """Put a NaN into the next command."""
+    """Put a NaN into the next command, and wait until it is sent."""
+    sent_at: SimpleQueue[float] = SimpleQueue()
 
     def send(signals: Any, stamp: Any) -> None:
         del controller.send
@@ -93,6 +95,7 @@ def spoil_a_command(controller: Any, actuator: int) -> float:
                 spoilt = np.arange(len(sent.values)) == actuator
                 sent = replace(sent, values=np.where(spoilt, np.nan, sent.values))
             controller.send([sent], stamp)
+        sent_at.put(time.monotonic())
 
     controller.send = send
-    return time.monotonic()
+    return sent_at.get()
