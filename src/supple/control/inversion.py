@@ -13,15 +13,15 @@ _SLACK = 0.01
 
 @dataclass
 class InversionParams:
-    horizon: int = param(9, "Steps planned beyond the dead time.", "", 2, 40)
+    horizon: int = param(11, "Steps planned beyond the dead time.", "", 2, 40)
     effort: float = param(0.04, "Penalty on commands that move nothing.", "", 1e-6, 100, live=True)
-    useful_effort: float = param(0.0008, "Penalty on those that do.", "", 1e-6, 100, live=True)
+    useful_effort: float = param(0.0001, "Penalty on those that do.", "", 1e-6, 100, live=True)
     smoothness: float = param(0.002, "Penalty on changes of command.", "", 0, 100, live=True)
-    steadiness: float = param(0.008, "Penalty on changes of plan.", "", 0, 100, live=True)
+    steadiness: float = param(0.005, "Penalty on changes of plan.", "", 0, 100, live=True)
     caution: float = param(
         1.0, "Growth of all these with the GP's variance.", "", 0, 100, live=True
     )
-    taper: float = param(0.9, "Share of that penalty kept at each later step.", "", 0, 1)
+    taper: float = param(0.95, "Share of that penalty kept at each later step.", "", 0, 1)
 
 
 def invert(

@@ -20,9 +20,9 @@ class GoalParams:
     enlarge: float = param(1.2, "Goals fill the region's outline, enlarged by this.", "", 0, 5)
     margin: float = param(0.28, "Scatter of goals on each output.", "region radii", 0, 2)
     shortest_reach: float = param(
-        1.3, "Least time between goals if a lap takes 12 s; less for quicker laps.", "s", 0.05, 60
+        1.1, "Least time between goals if a lap takes 12 s; less for quicker laps.", "s", 0.05, 60
     )
-    longest_reach: float = param(2.5, "The most, unless that is too fast.", "s", 0.05, 60)
+    longest_reach: float = param(3.0, "The most, unless that is too fast.", "s", 0.05, 60)
     top_speed: float = param(4.8, "Highest mean speed of a reach.", "region radii/s", 0.01, 100)
     pace: float = param(0.7, "Those times go with the lap time to this power.", "", 0, 2)
 

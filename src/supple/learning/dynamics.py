@@ -23,12 +23,12 @@ _RECENT_ROWS = 600  # what the readout and the actuation are found from
 class DriftParams:
     """Variances by which weights wander in each step, in units of the noise."""
 
-    offset: float = param(0.0005, "Drift of the model's offset.", "", 0, 10, live=True)
+    offset: float = param(0.001, "Drift of the model's offset.", "", 0, 10, live=True)
     surprise: float = param(0.003, "More drift while misses keep one sign.", "", 0, 10, live=True)
     change: float = param(
         12.0, "Surprise at which the load counts as changed.", "", 1, 1e6, live=True
     )
-    filtering: float = param(0.2, "Drift of the weights that filter noise.", "", 0, 10, live=True)
+    filtering: float = param(0.15, "Drift of the weights that filter noise.", "", 0, 10, live=True)
 
 
 class Dynamics:

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from supple.arm import Matrix, Vector
+from supple.learning.grouped_gp import LEAST_NOISE
 
 _OLD_WEIGHT = 0.15  # of rows long past, so that hours on one path do not erase the others
 _TRUST_ROWS = 15
+_LEAST_TRUST = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +53,8 @@ class Experience:
 
     def judged(self, misses: Matrix) -> "Experience":
         """Distrust stretches with large `misses`: wild motion, glitches, an arm since changed."""
-        local = uniform_filter1d((misses**2).sum(axis=1), _TRUST_ROWS).clip(1e-12)
-        return replace(self, trust=(np.median(local) / local).clip(0.02, 2.0))
+        local = uniform_filter1d((misses**2).mean(axis=1), _TRUST_ROWS) + LEAST_NOISE
+        return replace(self, trust=(np.median(local) / local).clip(_LEAST_TRUST, 2.0))
 
     def thinned(self, worth: Vector, capacity: int) -> "Experience":
         """Half of `capacity` goes to the latest rows, and half to older ones of most `worth`."""

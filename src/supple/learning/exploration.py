@@ -12,15 +12,15 @@ from supple.signals import Phase
 
 @dataclass
 class ExplorationParams:
-    warmup_noise: float = param(0.1, "Noise in the warm-up.", "command ranges", 0.001, 0.5)
+    warmup_noise: float = param(0.085, "Noise in the warm-up.", "command ranges", 0.001, 0.5)
     final_noise: float = param(
-        0.015, "What it fades to in babbling.", "command ranges", 0, 0.5, live=True
+        0.01, "What it fades to in babbling.", "command ranges", 0, 0.5, live=True
     )
     synergy_noise: float = param(
-        0.035, "More, along what moves the outputs.", "command ranges", 0, 0.5, live=True
+        0.03, "More, along what moves the outputs.", "command ranges", 0, 0.5, live=True
     )
-    fade_seconds: float = param(12.0, "Time constant of that fade.", "s", 0.1, 1e6)
-    correlation_seconds: float = param(0.35, "The noise's correlation time.", "s", 0, 10)
+    fade_seconds: float = param(8.0, "Time constant of that fade.", "s", 0.1, 1e6)
+    correlation_seconds: float = param(0.28, "The noise's correlation time.", "s", 0, 10)
     ramp_seconds: float = param(1.0, "Time for the noise to grow from nothing.", "s", 0.01, 100)
 
 

@@ -12,7 +12,7 @@ from supple.deferred import Deferred
 from supple.learning.dynamics import READOUT_STEPS, DriftParams, Dynamics, identify
 from supple.learning.dynamics_kernel import MISS_LAGS, OUTPUT_LAGS, Actuation
 from supple.learning.experience import Experience
-from supple.learning.hysteresis import hysteresis_weights, travel, travel_slopes
+from supple.learning.hysteresis import Hysteresis
 from supple.parameters import param
 
 _FIT_SECONDS = 0.4  # a fit takes effect this long after it starts
@@ -29,14 +29,14 @@ class ModelParams:
         0.08, "The model's time step, rounded to whole periods.", "s", 0, 10
     )
     longest_delay: float = param(0.6, "Dead time is looked for up to this.", "s", 0, 10)
-    cosines: int = param(70, "Rank of each squared-exponential kernel.", "", 0, 1000)
+    cosines: int = param(80, "Rank of each squared-exponential kernel.", "", 0, 1000)
     length_scale: float = param(2.3, "Of the broad one, in motion and synergies.", "", 0.01, 1000)
     local_scale: float = param(0.9, "Of the narrow one, in motion alone.", "", 0.01, 1000)
-    friction_directions: int = param(16, "Directions that hysteresis units watch.", "", 0, 200)
+    friction_directions: int = param(28, "Directions that hysteresis units watch.", "", 0, 200)
     friction_travels: tuple[float, ...] = param(
-        (0.15, 0.45), "Distances over which they reverse.", "path radii", 1e-3, 100
+        (0.15, 0.55), "Distances over which they reverse.", "path radii", 1e-3, 100
     )
-    memory: float = param(45.0, "Time in which recency fades to 1/e.", "s", 1, 1e9, live=True)
+    memory: float = param(35.0, "Time in which recency fades to 1/e.", "s", 1, 1e9, live=True)
     rows: int = param(1500, "Most steps kept to learn from.", "", 100, 20000)
     refit_seconds: float = param(4.0, "Time between fits.", "s", 0.5, 1000, live=True)
 
@@ -64,6 +64,7 @@ class ForwardModel:
     Attributes:
         dynamics: the fit in use; None before the first.
         exploring: while true, each fit finds the delay and the synergies anew.
+        era: how often the load has changed.
     """
 
     def __init__(
@@ -80,7 +81,7 @@ class ForwardModel:
         self._params, self._drift, self._wait = params, drift, wait
         self._lags = min(round(params.longest_delay / step), 20) + 5
         directions = max(params.friction_directions, outputs * bool(params.friction_directions))
-        self._friction = hysteresis_weights(rng, outputs, directions, params.friction_travels)
+        self.friction = Hysteresis.random(rng, outputs, directions, params.friction_travels)
         self._cosines = rng.standard_normal((2, 3 * outputs + 1, params.cosines))
         scales = [
             [1 / params.length_scale] * 3,
@@ -94,7 +95,7 @@ class ForwardModel:
         self.exploring = True
         self._fits: Deferred[Dynamics] = Deferred(wait)
         self._fresh: list[Experience] = []
-        self._in_fit = self._clock = self._era = self._changed = 0
+        self._in_fit = self._clock = self.era = self._changed = 0
         self.restart()
 
     @property
@@ -114,7 +115,7 @@ class ForwardModel:
         if self._count == 0:
             self._outputs = np.tile(outputs, (OUTPUT_LAGS, 1))
             self._commands = np.tile(command, (self._lags - 1, 1))
-            self._units = np.zeros((2, self._friction.shape[1]))
+            self._units = np.zeros((2, self.friction.weights.shape[1]))
             self._misses, self._echo = np.zeros((MISS_LAGS, self._n)), echo
         self._count += 1
         window, hidden = self._rows(
@@ -132,20 +133,19 @@ class ForwardModel:
                 move = expected
             elif settled and learn:
                 self._watch_load(dynamics)
-                miss = dynamics.learn(features, move - self._offset, self._era)
+                miss = dynamics.learn(features, move - self._offset, self.era)
                 self._offset *= 0.9
             elif settled:
                 miss = move - expected
                 self._offset += _FROZEN_OFFSET_GAIN * miss
         if learn and seen and settled:
-            row = self._echo, move, float(self._clock), float(self._era), 1.0
+            row = self._echo, move, float(self._clock), float(self.era), 1.0
             self._fresh.append(Experience(window, hidden, *(np.array([one]) for one in row)))
         self._clock += 1
         move = move - _NOISE_SHARE * miss
-        self._units = np.vstack(
-            [self._units[1:], travel(self._units[-1], move[None], self._friction)]
-        )
         self._outputs = np.vstack([self._outputs[1:], self.position + move])
+        units = self.friction.travel(self._units[-1], self._outputs[-2:])
+        self._units = np.vstack([self._units[1:], units])
         self._commands = np.vstack([self._commands[1:], command])
         self._misses, self._echo = np.vstack([self._misses[1:], miss]), echo
 
@@ -179,8 +179,8 @@ class ForwardModel:
         """
         steps, n, lags = len(plan), self._n, self._lags
         outputs = np.vstack([self._outputs, course])
-        moves = np.diff(outputs[OUTPUT_LAGS - 1 :], axis=0)
-        units = np.vstack([self._units, travel(self._units[-1], moves, self._friction)])
+        way = outputs[OUTPUT_LAGS - 1 :]
+        units = np.vstack([self._units, self.friction.travel(self._units[-1], way)])
         commands = np.vstack([self._commands, plan])
         now = np.concatenate([self._outputs[::-1].ravel(), commands[lags - 1 :: -1].ravel()])
         coming = np.zeros((steps + READOUT_STEPS, n))
@@ -192,21 +192,13 @@ class ForwardModel:
             features @ dynamics.gp.weights
             + self._offset
             + (1 - _NOISE_SHARE) * coming[:steps]
-            - moves
+            - np.diff(way, axis=0)
         )
         slopes = dynamics.kernel.slopes(windows, dynamics.gp.weights)
         slopes[:, :, :n] += np.eye(n)
         by_outputs = _banded(slopes[:, :, : OUTPUT_LAGS * n].reshape(steps, n, OUTPUT_LAGS, n), 1)
         by_commands = _banded(slopes[:, :, OUTPUT_LAGS * n :].reshape(steps, n, lags, -1), 0)
-        # Friction that has not yet given way acts as a spring. Without that, plans would chatter.
-        by_course = travel_slopes(units[1:], moves, self._friction)[:-1]
-        state, change = np.split(dynamics.gp.weights[-hidden.shape[1] : -MISS_LAGS * n], 2)
-        springs = [
-            (w[:, :, None] * self._friction.T[:, None]).reshape(len(w), n * n)
-            for w in (state, change)
-        ]
-        by_friction = by_course @ springs[0] + np.diff(by_course, axis=0, prepend=0) @ springs[1]
-        by_outputs += by_friction.reshape(steps, steps, n, n).swapaxes(1, 2).reshape(steps * n, -1)
+        by_outputs += self._springs(dynamics, units[1:], way)
         carry = np.linalg.inv(np.eye(steps * n) - by_outputs).astype(float, copy=False)
         gain = carry @ by_commands
         free = course.ravel() + carry @ gaps.ravel() - gain @ plan.ravel()
@@ -219,7 +211,7 @@ class ForwardModel:
         rows = Experience.joined([dynamics.experience, *self._fresh])
         actuation = {name: np.asarray(value) for name, value in vars(dynamics.actuation).items()}
         kernel = {
-            "friction": self._friction,
+            "friction": self.friction.weights,
             "cosines": self._cosines,
             "ridges": dynamics.gp.ridges,
         }
@@ -229,16 +221,27 @@ class ForwardModel:
         """Take up what `learned` gave. Its sizes stand, whatever the parameters now say."""
         rows = Experience(*(stored[name] for name in Experience.__annotations__))
         delay, lag, gain = (float(stored[name]) for name in ("delay", "lag", "gain"))
-        self._friction, self._cosines = stored["friction"], stored["cosines"]
+        self.friction.weights, self._cosines = stored["friction"], stored["cosines"]
         self._lags = (rows.windows.shape[1] - OUTPUT_LAGS * self._n) // self._actuators
-        self._clock, self._era = int(rows.steps[-1]) + 2, int(rows.eras[-1])
+        self._clock, self.era = int(rows.steps[-1]) + 2, int(rows.eras[-1])
         actuation = Actuation(delay, lag, stored["synergies"], gain)
         self.dynamics = self._dynamics(rows, actuation, stored["ridges"], rounds=0)
+
+    def _springs(self, dynamics: Dynamics, units: Matrix, way: Matrix) -> Matrix:
+        """Friction that has not given way acts as a spring; plans that ignore it chatter."""
+        steps, n, count = len(way) - 1, self._n, units.shape[1]
+        directions, slopes = self.friction.slopes(units, way)
+        weights = dynamics.gp.weights[-2 * count - MISS_LAGS * n : -MISS_LAGS * n]
+        state, change = (weights.reshape(2, count, n, 1) * directions[:, None]).reshape(
+            2, count, n * n
+        )
+        springs = slopes[:-1] @ state + np.diff(slopes[:-1], axis=0, prepend=0) @ change
+        return springs.reshape(steps, steps, n, n).swapaxes(1, 2).reshape(steps * n, -1)
 
     def _watch_load(self, dynamics: Dynamics) -> None:
         rested = (self._clock - self._changed) * self._step > _SHORTEST_ERA
         if rested and not self.exploring and dynamics.surprise > self._drift.change:
-            self._era, self._changed = self._era + 1, self._clock
+            self.era, self._changed = self.era + 1, self._clock
 
     def _fit(self, former: Dynamics | None, fresh: list[Experience], exploring: bool) -> Dynamics:
         rows = Experience.joined([former.experience, *fresh] if former else fresh)

@@ -8,8 +8,10 @@ from scipy.linalg.blas import dger
 
 from supple.arm import Matrix, Vector
 
-_PRIOR_STRENGTH = 4.0  # in well-determined weights; without it, a group once dropped never returns
+_PRIOR_STRENGTH = 3.0  # in well-determined weights; without it, a group once dropped never returns
 _LARGEST_RIDGE = 1e3
+# A noiseless arm on one path is predictable without its commands, and their gains would be lost.
+LEAST_NOISE = 1e-5
 
 
 @dataclass(eq=False)
@@ -48,14 +50,14 @@ class GroupedGP:
         for rounds_left in range(rounds, -1, -1):
             covariance = np.linalg.inv(gram + np.diag(ridges[groups])).astype(float, copy=False)
             weights = covariance @ cross
-            noise = max((total - float((weights * cross).sum())) / targets.size, 1e-10)
+            noise = max((total - float((weights * cross).sum())) / targets.size, LEAST_NOISE)
             if rounds_left:
                 determined = np.bincount(groups, 1 - ridges[groups] * covariance.diagonal(), count)
                 size = np.bincount(groups, (weights**2).sum(axis=1), count) / noise
                 ridges = (outputs * determined + _PRIOR_STRENGTH) / (
                     size + _PRIOR_STRENGTH / expected
                 )
-                ridges = ridges.clip(min(max(noise, 1e-6), 1.0), _LARGEST_RIDGE)
+                ridges = ridges.clip(min(noise, 1.0), _LARGEST_RIDGE)
         return cls(weights, (covariance + covariance.T) / 2, noise, ridges)
 
     def variance(self, features: Matrix) -> Vector:

@@ -18,6 +18,8 @@ from supple.signals import Estimate, Phase
 
 _LONGEST_CAMERA_LAG = 2.0  # s
 _FORECAST_STEPS = 10
+_UNSURE = 4.0  # the GP's variance over its noise
+_OUT_OF_REACH = 0.15  # of the path's size
 
 
 class LearnerParams(NamedTuple):
@@ -46,10 +48,8 @@ class ForwardLearner:
         stored: Mapping[str, Matrix] | None = None,
     ) -> None:
         self._spec, self._params, self._spread = spec, params, spread
-        self._commands, self._outputs = (
-            command_scale(spec),
-            None if stored is None else Scale(*stored["outputs"]),
-        )
+        self._commands = command_scale(spec)
+        self._outputs: Scale | None = None
         self.stride = max(round(params.model.step_seconds / spec.period), 1)
         if stored is not None:
             self.stride = int(stored["stride"])
@@ -57,6 +57,8 @@ class ForwardLearner:
         self.model = ForwardModel(*sizes, params.model, params.drift, rng, spec.simulated)
         if stored is not None:
             self.model.restore(stored)
+            self._set_scale(Scale(*stored["outputs"]))
+        self._unsure = self._short = 0
         self._exploration = Exploration(spec, params.exploration, rng)
         self._lag = 0.0
         self._block: list[Estimate] = []
@@ -66,15 +68,15 @@ class ForwardLearner:
         """Take this tick's estimates. The first ones must be the warm-up's, unless resuming."""
         if not estimates:
             return
-        if self._outputs is None:
+        if (scale := self._outputs) is None:
             settled = np.array([estimate.outputs for estimate in estimates[len(estimates) // 8 :]])
-            self._outputs = output_scale(self._spec, settled, self._spread)
+            self._set_scale(scale := output_scale(self._spec, settled, self._spread))
         model, self._lag = self.model, estimates[-1].lag
         for estimate in estimates:
             self._block.append(estimate)
             if len(self._block) == self.stride:
                 block, self._block, self._stepped = self._block, [], True
-                outputs = self._outputs(np.mean([e.outputs for e in block], axis=0))
+                outputs = scale(np.mean([e.outputs for e in block], axis=0))
                 command = self._commands(np.mean([e.applied for e in block], axis=0))
                 seen = 2 * sum(e.seen for e in block) > self.stride
                 model.observe(outputs, command, estimate.features, seen, learn)
@@ -103,6 +105,9 @@ class ForwardLearner:
             self._past.push(preview[0])
             if self._stepped:
                 self._plan(preview, self._planned)
+                if self.control and phase in (Phase.TRACK, Phase.LIVE):
+                    self._unsure += self.control.doubt > _UNSURE
+                    self._short += self.control.shortfall > _OUT_OF_REACH
         self._stepped = False
         # The command ramps through the first half of a step, so that valves see no stairs.
         left = max((self.stride + 1) // 2 - len(self._block), 1)
@@ -139,6 +144,28 @@ class ForwardLearner:
         if self._outputs is None or (learned := self.model.learned()) is None:
             return None
         return {"outputs": self._outputs.stacked(), "stride": np.array(self.stride), **learned}
+
+    def status(self) -> Mapping[str, object]:
+        """The measured dead time, the GP's variance over its noise, and any warning."""
+        if (dynamics := self.model.dynamics) is None or self.control is None:
+            return {}
+        step = self.stride * self._spec.period
+        troubles = {
+            "lay outside what had been learned (babble around it first)": self._unsure * step,
+            "seemed out of the arm's reach": self._short * step,
+        }
+        said = [f"for {t:.0f} s the path {what}" for what, t in troubles.items() if t >= 1]
+        return {
+            "delay": round(dynamics.actuation.delay * step, 3),
+            "doubt": round(self.control.doubt, 3),
+            "changes_of_load": self.model.era,
+            **({"warning": "; ".join(said)} if said else {}),
+        }
+
+    def _set_scale(self, scale: Scale) -> None:
+        self._outputs = scale
+        # An arm's frame usually has its origin at the shoulder. If not, those units go unused.
+        self.model.friction.pivot = scale(np.zeros_like(scale.center))
 
     def _plan(self, preview: Matrix, held: Vector) -> None:
         if (dynamics := self.model.dynamics) is None or self._outputs is None:

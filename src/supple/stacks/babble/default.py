@@ -1,6 +1,6 @@
 """The default method: an echo state network, and a forward GP that is inverted at each tick."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from supple.arm import Matrix, Vector
@@ -84,6 +84,9 @@ class LearnerPart(Part):
 
     def learned(self) -> Learned | None:
         return self.learner.learned()
+
+    def status(self) -> Mapping[str, object]:
+        return self.learner.status() if isinstance(self.learner, ForwardLearner) else {}
 
 
 METHOD = Method(
