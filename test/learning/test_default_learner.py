@@ -121,6 +121,16 @@ class Glitchy(Springs):
         return outputs + 500 * (self.steps == 380), sensors
 
 
+class Backlash(Springs):
+    def __init__(self):
+        super().__init__()
+        self.taken = self.rest.copy()
+
+    def step(self, command):
+        self.taken = self.taken.clip(command - 20, command + 20)
+        return super().step(self.taken)
+
+
 def on_springs(arm, size=80, **run):
     settings = load_settings(babble_seconds=30, laps=1, **run).but(MODEL, cosines=20, rows=250)
     return Loop(settings.but(SHAPE, center=[1000, 1000], size=size), arm)
@@ -130,6 +140,13 @@ def learner_status(loop):
     with loop:
         list(loop)
         return loop.statuses()["learner"]
+
+
+def test_backlash_does_not_make_the_loop_ring():
+    with on_springs(Backlash()) as loop:
+        steps = [step for step in loop if step.goal.phase == "track"]
+    assert np.nanmean([np.linalg.norm(tick.outputs - goal.position) for goal, tick in steps]) < 12
+    assert np.diff([tick.applied for _, tick in steps], axis=0).std() < 0.03 * 400
 
 
 def test_the_dead_time_is_measured():

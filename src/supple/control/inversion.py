@@ -21,6 +21,9 @@ class InversionParams:
     caution: float = param(
         1.0, "Growth of all these with the GP's variance.", "", 0, 100, live=True
     )
+    revision: float = param(
+        0.025, "Larger changes of plan raise the smoothness.", "command ranges", 1e-4, 1, live=True
+    )
     taper: float = param(0.95, "Share of that penalty kept at each later step.", "", 0, 1)
 
 

@@ -1,5 +1,7 @@
 """Plan commands on the forward model, a little further at each step."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from supple.arm import Matrix, Vector
@@ -7,6 +9,7 @@ from supple.control.inversion import InversionParams, invert
 from supple.learning.dynamics import Dynamics
 from supple.learning.forward_model import ForwardModel
 
+_RESTRAINT_RISE, _RESTRAINT_FALL, _MOST_RESTRAINT = 0.1, 0.05, 1e4
 _LEASH = 1.0  # the model is linearised no further than this from the reference
 _LARGEST_CHANGE = 0.6  # of a command in one step
 
@@ -21,6 +24,7 @@ class PredictiveControl:
     Attributes:
         doubt: the GP's variance along the latest plan, in units of its noise.
         shortfall: how far that plan expects to end up from the reference.
+        restraint: the factor by which smoothness has been raised to keep the loop calm.
     """
 
     def __init__(
@@ -30,6 +34,7 @@ class PredictiveControl:
         self._last, self._plan = start, start[None]
         self._errors: Matrix | None = None
         self.doubt = self.shortfall = 0.0
+        self.restraint = 1.0
 
     def horizon(self, dynamics: Dynamics) -> int:
         return self._params.horizon + round(dynamics.actuation.delay)
@@ -46,9 +51,21 @@ class PredictiveControl:
         bounds = (self._last - reach).clip(low, high), (self._last + reach).clip(low, high)
         weight = 1 + self._params.caution * min(self.doubt, 20.0)
         wanted, synergies = reference.ravel() - free, dynamics.actuation.synergies
-        plan = invert(gain, wanted, plan, self._last, bounds, synergies, self._params, weight)
+        calm = replace(self._params, smoothness=self._params.smoothness * self.restraint)
+        meant, plan = (
+            plan[0],
+            invert(gain, wanted, plan, self._last, bounds, synergies, calm, weight),
+        )
+        self._restrain(plan[0] - meant)
         errors = (gain @ plan.ravel() - wanted).reshape(reference.shape)
         self._last, self._plan = plan[0], plan[1:]
         self._errors = (errors + course - reference)[1:] / 2  # a whole step would overshoot
         self.shortfall = float(np.linalg.norm(errors[-2]))
         return self._last
+
+    def _restrain(self, revision: Vector) -> None:
+        """A plan that keeps being overturned means that the loop rings, as with backlash."""
+        allowed = np.minimum(4 * self._params.revision, self._bounds[2] / 5)
+        excess = min(float(np.sqrt(np.mean((revision / allowed) ** 2))), 3.0) - 1
+        pace = _RESTRAINT_RISE if excess > 0 else _RESTRAINT_FALL
+        self.restraint = float(np.clip(self.restraint * np.exp(pace * excess), 1, _MOST_RESTRAINT))

@@ -156,7 +156,8 @@ class ForwardLearner:
         }
         said = [f"for {t:.0f} s the path {what}" for what, t in troubles.items() if t >= 1]
         return {
-            "delay": round(dynamics.actuation.delay * step, 3),
+            "delay": round(float(dynamics.actuation.delay * step), 3),
+            "restraint": round(self.control.restraint, 1),
             "doubt": round(self.control.doubt, 3),
             "changes_of_load": self.model.era,
             **({"warning": "; ".join(said)} if said else {}),
