@@ -1,4 +1,4 @@
-"""The bridges on emulated devices, as separate processes on the wall clock. About ten minutes."""
+"""The bridges on emulated devices, as separate processes on the wall clock. About 8 minutes."""
 
 import sys
 import tempfile
