@@ -9,7 +9,7 @@ from supple.control.inversion import InversionParams, invert
 from supple.learning.dynamics import Dynamics
 from supple.learning.forward_model import ForwardModel
 
-_RESTRAINT_RISE, _RESTRAINT_FALL, _MOST_RESTRAINT = 0.1, 0.05, 1e4
+_RESTRAINT_RISE, _RESTRAINT_FALL, _MOST_RESTRAINT = 0.1, 0.02, 1e4
 _LEASH = 1.0  # the model is linearised no further than this from the reference
 _LARGEST_CHANGE = 0.6  # of a command in one step
 

@@ -18,7 +18,7 @@ from supple.signals import Estimate, Phase
 
 _LONGEST_CAMERA_LAG = 2.0  # s
 _FORECAST_STEPS = 10
-_UNSURE = 4.0  # the GP's variance over its noise
+_UNSURE = 0.02  # the GP's deviation for one step, as a share of the path's size
 _OUT_OF_REACH = 0.15  # of the path's size
 
 
@@ -105,8 +105,8 @@ class ForwardLearner:
             self._past.push(preview[0])
             if self._stepped:
                 self._plan(preview, self._planned)
-                if self.control and phase in (Phase.TRACK, Phase.LIVE):
-                    self._unsure += self.control.doubt > _UNSURE
+                if self.control and dynamics and phase in (Phase.TRACK, Phase.LIVE):
+                    self._unsure += self.control.doubt * dynamics.gp.noise > _UNSURE**2
                     self._short += self.control.shortfall > _OUT_OF_REACH
         self._stepped = False
         # The command ramps through the first half of a step, so that valves see no stairs.
