@@ -1,5 +1,7 @@
 import os
 import socket
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -25,3 +27,12 @@ def ros_domain(monkeypatch):
             yield domain
             return
     pytest.fail("no free ROS domain")
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    """A working directory outside the checkout, in which examples/ is found."""
+    (tmp_path / "examples").symlink_to(Path(__file__).parents[1] / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return tmp_path

@@ -1,0 +1,44 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from supple.cli import main
+from supple.resources import share
+
+NO_ROS = "import sys; sys.modules['rclpy'] = None\n"
+
+
+def test_the_python_of_the_readme_and_the_library_page_runs_without_ros(elsewhere):
+    example = (share() / "examples/library_loop.py").read_text()
+    pages = ((share() / name).read_text("utf-8") for name in ("docs/library.md", "README.md"))
+    shown = re.findall(r"^```python\n(.*?)^```", "".join(pages), re.S | re.M)
+    assert shown[0] in example
+    script = NO_ROS + "\n".join([example, *(code for code in shown if code not in example)])
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert float(re.match(r"RMS error: (\S+) mm", done.stdout)[1]) < 15
+
+
+@pytest.mark.parametrize(
+    ("words", "most_mm"),
+    [
+        ("examples/tentacle/tentacle.yaml", 4),
+        ("examples/bellows.py:Bellows", 1),
+        ("pam6 --path examples/waypoints.csv --waypoints", 12),
+    ],
+)
+def test_the_examples_learn_to_track(elsewhere, words, most_mm):
+    assert main(f"run {words} --babble-seconds 60 --laps 1 --out out".split()) == 0
+    assert 1e3 * json.loads((elsewhere / "out/summary.json").read_text())["rmse"] < most_mm
+
+
+def test_help_imports_nothing_heavy():
+    script = (
+        "import sys, supple.cli\ntry: supple.cli.main(['--help'])\nfinally: print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "supple.commands.tune" in loaded.split()
+    assert not {"numpy", "optuna", "rosbags", "distributed", "yaml"} & set(loaded.split())
