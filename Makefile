@@ -3,7 +3,6 @@
 PYTHON ?= 3.11
 UV := .venv-uv/bin/uv
 BIN := .venv/bin
-export ROS_AUTOMATIC_DISCOVERY_RANGE ?= LOCALHOST
 
 # The ROS wheels must not mix with a sourced ROS installation.
 unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH

@@ -5,7 +5,7 @@ import os
 from supple.run.job import method_of
 from supple.run.settings import Settings
 
-ARM_SIDES = ("simulator", "bridge")
+_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
 def node_names(settings: Settings, simulated: bool = True) -> list[str]:
@@ -14,5 +14,10 @@ def node_names(settings: Settings, simulated: bool = True) -> list[str]:
 
 
 def keep_discovery_local() -> None:
-    """Other machines see a run only if the user sets the range themselves."""
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    """Other machines see a run only if the user asks for that.
+
+    Sourcing ROS exports SUBNET by itself, so that value is no such request.
+    """
+    ros = os.environ.get(_RANGE) or "SUBNET"
+    asked = os.environ.get("SUPPLE_DISCOVERY_RANGE")
+    os.environ[_RANGE] = asked or ("LOCALHOST" if ros == "SUBNET" else ros)
