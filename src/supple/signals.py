@@ -22,6 +22,8 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Signal:
+    """`index` counts ticks from 1."""
+
     index: int
 
 

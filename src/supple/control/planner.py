@@ -44,6 +44,8 @@ class SteeringParams(CostParams):
 
 
 class Outcome(StrEnum):
+    """How a solve ended."""
+
     SOLVED = "solved"
     UNREACHABLE = "unreachable"  # the motion goes as near as the limits allow
     FAILED = "failed"  # the motion is a stop, or what was left of the former solution

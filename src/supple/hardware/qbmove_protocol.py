@@ -47,6 +47,8 @@ class FrameError(DeviceError):
 
 
 class Frame(NamedTuple):
+    """One packet on the bus: the unit's ID, the command's code, and its data."""
+
     unit: int
     code: int
     payload: bytes = b""

@@ -23,6 +23,8 @@ _OUT_OF_REACH = 0.15  # of the path's size
 
 
 class LearnerParams(NamedTuple):
+    """The default learner's four groups of parameters."""
+
     model: ModelParams
     drift: DriftParams
     control: InversionParams

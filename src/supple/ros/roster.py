@@ -10,6 +10,8 @@ from supple.run.outcome import Outcome
 
 
 class Life(IntEnum):
+    """How far a node has come, in order."""
+
     STARTING = 0
     BUILT = 1  # it has checked its input
     RUNNING = 2

@@ -11,6 +11,8 @@ from supple.signals import Signal
 
 
 class StageNode(Member):
+    """Steps `stage` once the inputs of a tick have come, and publishes what it returns."""
+
     stage: Stage | None = None
 
     def connect(self, stage: Stage) -> None:

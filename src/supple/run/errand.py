@@ -26,6 +26,8 @@ class Code(IntEnum):
 
 
 class Verdict(NamedTuple):
+    """How a goal ended, and why."""
+
     code: Code
     reason: str = ""
 

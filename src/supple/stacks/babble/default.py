@@ -40,6 +40,8 @@ class Learner(Protocol):
 
 
 class EstimatorPart(Part):
+    """The estimator node's work: a `State` for each tick."""
+
     inputs = (Tick,)
     outputs = (State,)
 
@@ -67,6 +69,8 @@ def forward_learner(job: Job, spread: Vector | None = None) -> ForwardLearner:
 
 
 class LearnerPart(Part):
+    """The learner node's work: it learns from each `State`, and commands in the arm's units."""
+
     inputs = (Tick, State, Reference)
     outputs = (Command,)
 
