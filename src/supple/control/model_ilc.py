@@ -82,14 +82,14 @@ class ModelIlc:
             self._best = None
         # A soft arm carries a bad trial's swing into the next one.
         recovering, self._last_error = trial.error < self._last_error / 2, trial.error
-        if np.abs(trial.gains).sum() < 0.7 * np.abs(self._gains).sum():  # it shook the arm
-            self._feedback /= 2
         # Where it aimed short the arm stalls by design, so a known wall is judged otherwise.
         known, self._size = still_there(self._walls, trial.measured, trial.size), trial.size
         self._walls = np.where(np.isfinite(self._walls), known, trial.walls)
         if self._aimed_short or not trial.free.all():
             self._meet_obstacle(trial)
             return
+        if np.abs(trial.gains).sum() < 0.7 * np.abs(self._gains).sum():  # it shook the arm
+            self._feedback /= 2
         same = self._best is not None and trial.error <= self._params.changed * self._best.error
         if self._best is None:
             self._restart(trial)
@@ -97,7 +97,7 @@ class ModelIlc:
             self._check = not same
             return
         elif self._repeating:
-            self._changes += 1
+            self._changes, self._feedback = self._changes + 1, 1.0
             self._records = [replace(r, weights=_OUTDATED * r.weights) for r in self._records]
             self._restart(trial)
         else:

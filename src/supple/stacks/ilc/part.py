@@ -10,7 +10,6 @@ from supple.arm import Vector
 from supple.control.follower import Follower
 from supple.control.nominal import Nominal, Probe
 from supple.control.trial import TrialLearner, section
-from supple.errors import InputError
 from supple.run.part import Job, Learned, Method, Part
 from supple.run.paths import find_path
 from supple.run.settings import Section
@@ -27,11 +26,6 @@ _TINY = 0.02  # of the command range
 def known_nominal(job: Job) -> Nominal | None:
     """A stored relation of commands to outputs, or the identity if they seem to be the same."""
     spec = job.spec
-    if len(spec.actuators) < len(spec.outputs):
-        raise InputError(
-            f"the ilc stack needs an actuator for each output, but {spec.name} has "
-            f"{len(spec.actuators)} for {len(spec.outputs)}"
-        )
     if stored := section(job.stored.get("ilc", {}), "nominal."):
         return Nominal(**stored)
     if spec.actuators != spec.outputs:
