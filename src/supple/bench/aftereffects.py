@@ -10,6 +10,7 @@ from supple.bench.qbmove import Changes, rig, rig_and_path, through
 from supple.stacks.ilc.paper import MAP, PAPER
 
 TRIALS = {"default": 8, "paper": 40}
+_REACH = np.linspace([0.4, 0.4], [0.9, 1.2], 3)[[0, 1, 2, 2]]  # knots, rad
 FAN, EXPERIENCED = 7, (2, 4)
 _FROM_REFERENCE: Changes = {PAPER: {"first_input": "reference"}, MAP: {"threshold": 0}}
 
@@ -30,11 +31,14 @@ class Aftereffect(NamedTuple):
         return float(np.corrcoef(loaded - before, after - adapted)[0, 1])
 
 
-def on_known_path(plant: str, load: str, method: str, seed: int) -> Aftereffect:
-    """Figs. 10A and 14. `load` names a switch of the arm's `Conditions`."""
+def on_known_path(plant: str, load: str, method: str, seed: int, reach: bool = True) -> Aftereffect:
+    """Figs. 10A and 14. `load` names a switch of the arm's `Conditions`.
+
+    The path is a reach, as in the paper, or else this seed's random 5 s path.
+    """
     learner, path = rig_and_path(plant, method, seed, _FROM_REFERENCE)
     with learner:
-        trials = learner.trials(path)
+        trials = learner.trials(through(_REACH) if reach else path)
         before = list(islice(trials, TRIALS[method]))[-1]
         setattr(learner.arm.conditions, load, True)
         loaded, *_, adapted = islice(trials, TRIALS[method])

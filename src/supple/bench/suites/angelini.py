@@ -73,9 +73,11 @@ def map_figures(options: Options) -> dict[str, float]:
 
 
 def aftereffect_figures(options: Options) -> dict[str, float]:
-    cases = [("large_medium", "force_field", method, PATHS[0]) for method in ("default", "paper")]
-    ours, paper = options.map(on_known_path, cases)
+    kinds = ("default", True), ("paper", True), ("default", False)
+    cases = [("large_medium", "force_field", method, PATHS[0], reach) for method, reach in kinds]
+    ours, paper, winding = options.map(on_known_path, cases)
     return {
         "aftereffect_correlation": ours.correlation,
         "paper_aftereffect_correlation": paper.correlation,
+        "aftereffect_correlation_5_s_path": winding.correlation,
     }
