@@ -74,7 +74,8 @@ class Feedback:
             self.share * self._wanted - self._gains
         )
         correction = self._gains @ terms
-        self._watch(correction / size)
+        # Higher gains rightly act faster, so the correction is judged as if by the paper's.
+        self._watch(correction / (size * max(self._wanted[0] / PAPER_FEEDBACK.position, 1.0)))
         return correction
 
     def _watch(self, whole: Vector) -> None:

@@ -28,7 +28,9 @@ def run(options: Options) -> None:
                 figures[f"{method}_{load}_correlation"] = effect.correlation
                 for hand, (stage, colour) in zip(effect.hand, STAGES.items(), strict=True):
                     width = 2.5 if stage == "before" else 1.2
-                    axes.plot(*hand.T[:2], color=colour, lw=width, label=stage)
+                    axes.plot(
+                        *hand.T[:2], "o-", c=colour, lw=width, ms=4, markevery=49, label=stage
+                    )
                 axes.set_title(f"{title}, {method}: {load.replace('_', ' ')}")
             for index, (first, second) in enumerate(zip(before, after, strict=True)):
                 fan.plot(*first.T[:2], color=INK)
