@@ -21,7 +21,7 @@ def ellipse_trial(arm: str, seed: int, method: str = "paper") -> Settings:
 @contextmanager
 def plot(options: Options, name: str, width: float, height: float) -> Iterator[Figure]:
     """A figure of this size in inches, saved as `name`.png."""
-    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE | {"text.parse_math": True}):  # type: ignore[arg-type]
         figure = Figure((width, height), layout="constrained")
         yield figure
         figure.savefig(options.out / f"{name}.png", dpi=110)
