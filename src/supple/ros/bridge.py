@@ -38,7 +38,8 @@ class BridgeNode(Member):
         self._ticks: dict[int, int] = {}  # index by stamp
         self._commanded = self._scored = -_STAMPS_KEPT  # the latest ticks that were answered
         self._had_run = False
-        self._next_tick, self._act_by, self._acted, self._shown_fault = 0.0, 0.0, True, ""
+        self._next_tick = self._sense_at = self._act_by = 0.0
+        self._acted, self._shown_fault = True, ""
         self.guarded(self._build)()
 
     @property
@@ -80,7 +81,7 @@ class BridgeNode(Member):
         if self._bridge is None or self.report.outcome:
             return POLL_SECONDS
         self.guarded(self._run_period)()
-        due = self._next_tick if self._acted else self._act_by
+        due = self._sense_at if self._acted else self._act_by
         return min(max(due - time.monotonic(), 0.0), POLL_SECONDS)
 
     def sections(self) -> Iterable[Section[Any]]:
@@ -122,22 +123,26 @@ class BridgeNode(Member):
                 bridge.stop(intruder)
             bridge.act()
             self._acted = True
-        elif self._acted and now >= self._next_tick:
-            tick, stamp, now = bridge.sense(), stamp_now(), time.monotonic()
-            self._ticks[nanoseconds(stamp)] = tick.index
-            if len(self._ticks) > _STAMPS_KEPT:
-                del self._ticks[next(iter(self._ticks))]
-            self.send(
-                [tick, Pose(tick.index, tick.outputs if self._jointed else np.empty(0))], stamp
-            )
-            # At most one lost period is made up: a burst of commands would break the rate limit.
-            self._next_tick = max(self._next_tick, now - period) + period
-            self._act_by = max(
-                self._next_tick - (1 - _PATIENCE) * period, now + _LEAST_PATIENCE * period
-            )
-            self._acted = False
+            self._sense_at = max(self._sense_at, time.monotonic() + (1 - _PATIENCE) * period)
+        elif self._acted and now >= self._sense_at:
+            self._tick()
         if bridge.gate.fault != self._shown_fault:
             self._show(bridge.gate.fault)
+
+    def _tick(self) -> None:
+        tick, stamp, now = self.bridge.sense(), stamp_now(), time.monotonic()
+        self._ticks[nanoseconds(stamp)] = tick.index
+        if len(self._ticks) > _STAMPS_KEPT:
+            del self._ticks[next(iter(self._ticks))]
+        angles = tick.outputs if self._jointed else np.empty(0)
+        self.send([tick, Pose(tick.index, angles)], stamp)
+        # At most one lost period is made up: a burst of commands would break the rate limit.
+        period = self.spec.period
+        self._next_tick = max(self._next_tick, now - period) + period
+        # However far behind a slow device leaves it, the node needs time for its messages.
+        soonest = now + _LEAST_PATIENCE * period
+        self._act_by = max(self._next_tick - (1 - _PATIENCE) * period, soonest)
+        self._sense_at, self._acted = max(self._next_tick, soonest), False
 
     def _show(self, fault: str) -> None:
         self._shown_fault = fault
