@@ -123,6 +123,7 @@ def read_trace(path: Path, spec: ArmSpec, every: int = 1) -> Trace:
                 _whole_rows(islice(file, 0, None, every), len(header)),
                 delimiter=",",
                 quotechar='"',
+                encoding="utf-8",  # or NumPy 1 hands bytes to the converter
                 usecols=[header.index(names[place]) for place in present],
                 converters=converters,
                 ndmin=2,
