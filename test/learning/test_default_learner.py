@@ -29,8 +29,8 @@ def test_the_gp_is_ridge_regression_in_a_batch_and_row_by_row(seed):
     rows, targets = rng.normal(size=(30, 6)), rng.normal(size=(30, 2))
     ridge = np.array([0.3])
     gp = GroupedGP.fit(rows[:20], targets[:20], np.zeros(6, int), ridge, ridge, rounds=0)
-    for row, target in zip(rows[20:], targets[20:], strict=True):
-        gp.update(row, target, np.zeros(6))
+    for some in slice(20, 21), slice(21, 30):
+        gp.update(rows[some], targets[some], np.zeros(6))
     np.testing.assert_allclose(
         gp.weights, Ridge(0.3, fit_intercept=False).fit(rows, targets).coef_.T
     )

@@ -84,26 +84,28 @@ class Dynamics:
                 experience = experience.thinned(weights * self.gp.variance(features), capacity)
         self.experience = experience
         for row in range(batch, len(moves)):
-            self.learn(features[row], moves[row], eras[row])
+            self.learn(features[row, None], moves[row, None], eras[row])
 
     @property
     def surprise(self) -> float:
         """About 1, and far more while misses keep one sign."""
         return float(np.mean(self._bias**2)) * (2 - _BIAS_RATE) / _BIAS_RATE
 
-    def learn(self, features: Vector, move: Vector, era: float) -> Vector:
-        """Take one more row. Return the part of its miss that the weights did not take up."""
-        n, params = len(move), self._drift
-        drift = np.zeros(len(features))
-        drift[self.kernel.load] = params.surprise * max(self.surprise - 1.5, 0.0)
+    def learn(self, features: Matrix, moves: Matrix, era: float) -> Vector:
+        """Take a few more rows. Return the part of the last miss that the weights left."""
+        (rows, n), params = moves.shape, self._drift
+        drift = np.zeros(features.shape[1])
+        drift[self.kernel.load] = rows * params.surprise * max(self.surprise - 1.5, 0.0)
         if era > self._era:
             drift[self.kernel.load], self._era = _LOAD_VARIANCE, era
-        drift[0] += params.offset
-        drift[-MISS_LAGS * n :] = params.filtering
-        miss, spread = self.gp.update(features, move, drift)
-        usual = np.sqrt(spread * self.gp.noise)
-        self._bias += _BIAS_RATE * ((miss / usual).clip(-_BIAS_CLIP, _BIAS_CLIP) - self._bias)
-        return miss / spread
+        drift[0] += rows * params.offset
+        drift[-MISS_LAGS * n :] = rows * params.filtering
+        misses, spreads = self.gp.update(features, moves, drift)
+        for miss in (misses / np.sqrt(spreads * self.gp.noise)[:, None]).clip(
+            -_BIAS_CLIP, _BIAS_CLIP
+        ):
+            self._bias += _BIAS_RATE * (miss - self._bias)
+        return misses[-1] / spreads[-1]
 
     def coming_misses(self, window: Vector, echo: Vector) -> Matrix:
         """The next misses (READOUT_STEPS, outputs), as the estimator's features foretell them."""

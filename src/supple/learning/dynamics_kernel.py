@@ -84,17 +84,12 @@ class DynamicsKernel:
     def __init__(self, actuation: Actuation, lags: int, cosines: Matrix, units: int) -> None:
         n = actuation.synergies.shape[1]
         taps = np.array([actuation.response(lags, later) for later in range(_VALVE_TAPS)])
-        taps = np.array([taps[0] - taps[1], taps[1], taps[1] - taps[2]])
-        useful = actuation.gain * actuation.synergies
-        others = np.linalg.svd(actuation.synergies)[0][:, n:]
-        motion = np.eye(OUTPUT_LAGS, k=1) - np.eye(OUTPUT_LAGS)
-        motion[0, 0] = 1.0
-        changes = -np.diff(np.eye(lags), axis=1)
-        by_output = np.kron(motion, np.eye(n))
-        by_command = np.hstack([np.kron(np.c_[taps.T, changes], useful), np.kron(taps.T, others)])
-        self._linear = np.zeros(np.add(by_output.shape, by_command.shape))
-        self._linear[: len(by_output), : len(by_output)] = by_output
-        self._linear[len(by_output) :, len(by_output) :] = by_command
+        self._taps = np.array([taps[0] - taps[1], taps[1], taps[1] - taps[2]])
+        self._in_time = np.vstack([self._taps, -np.diff(np.eye(lags), axis=0)])
+        self._useful = actuation.gain * actuation.synergies
+        self._others = others = np.linalg.svd(actuation.synergies)[0][:, n:]
+        self._motion = np.eye(OUTPUT_LAGS, k=-1) - np.eye(OUTPUT_LAGS)
+        self._motion[0, 0] = 1.0
 
         block = np.r_[: 4 * n, OUTPUT_LAGS * n + np.arange(3 * n)].reshape(7, n)
         pairs = [
@@ -105,7 +100,7 @@ class DynamicsKernel:
             if first != second or i <= j
         ]
         left, right, product_groups = np.array(pairs[:MOST_PRODUCTS]).T
-        pick = np.eye(len(self._linear.T))
+        pick = np.eye(block.max() + 1)
         inputs = np.hstack(
             [pick[:, block[0]], 1.5 * (pick[:, block[1]] + pick[:, block[2]]), pick[:, block[5]]]
         )
@@ -122,7 +117,7 @@ class DynamicsKernel:
         self.expected = np.full(len(sizes), _LINEAR_RIDGE)
         self.expected[len(linear) : len(linear) + len(curved)] = _OTHER_RIDGE
         self.load = np.append(0, 1 + block[list(_LOAD_BLOCKS)])
-        ends = np.cumsum([1, len(pick), self._products, len(self._phases)])
+        ends = np.cumsum([1, sum(linear[1:]), self._products, len(self._phases)])
         self._parts = [slice(start, end) for start, end in pairwise(ends)]
 
     def __call__(self, windows: Matrix, hidden: Matrix) -> Matrix:
@@ -135,17 +130,29 @@ class DynamicsKernel:
         _, left, right, angles = (part[:, None] for part in self._arguments(windows))
         linear, products, cosines = (weights[part].T for part in self._parts)
         inner = np.concatenate([right * products, left * products, -np.sin(angles) * cosines], 2)
-        by_linear = inner.reshape(-1, inner.shape[2]) @ self._inner.T + np.tile(
-            linear, (len(windows), 1)
+        n, count, plain = (
+            len(linear),
+            len(windows),
+            (OUTPUT_LAGS + len(self._in_time)) * len(linear),
         )
-        return (by_linear @ self._linear.T).reshape(len(windows), len(linear), -1)
+        slopes = np.tile(linear[:, :plain], (count, 1))
+        slopes[:, : len(self._inner)] += inner.reshape(count * n, -1) @ self._inner.T
+        slopes = slopes.reshape(count, n, -1, n)
+        outputs = self._motion.T @ slopes[:, :, :OUTPUT_LAGS]
+        commands = (self._in_time.T @ slopes[:, :, OUTPUT_LAGS:]) @ self._useful.T
+        commands += self._taps.T @ linear[:, plain:].reshape(n, _VALVE_TAPS, -1) @ self._others.T
+        return np.concatenate([outputs.reshape(count, n, -1), commands.reshape(count, n, -1)], 2)
 
     def _arguments(self, windows: Matrix) -> tuple[Matrix, Matrix, Matrix, Matrix]:
-        linear, count = windows @ self._linear, self._products
-        inner = linear @ self._inner
-        return (
-            linear,
-            inner[:, :count],
-            inner[:, count : 2 * count],
-            inner[:, 2 * count :] + self._phases,
+        (actuators, n), rows, count = self._useful.shape, len(windows), self._products
+        outputs = windows[:, : OUTPUT_LAGS * n].reshape(rows, -1, n)
+        commands = windows[:, OUTPUT_LAGS * n :].reshape(rows, -1, actuators)
+        parts = (
+            self._motion @ outputs,
+            self._in_time @ (commands @ self._useful),
+            self._taps @ commands @ self._others,
         )
+        linear = np.concatenate([part.reshape(rows, -1) for part in parts], 1)
+        inner = linear[:, : len(self._inner)] @ self._inner
+        angles = inner[:, 2 * count :] + self._phases
+        return linear, inner[:, :count], inner[:, count : 2 * count], angles

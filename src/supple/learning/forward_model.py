@@ -124,8 +124,8 @@ class ForwardModel:
         move, miss = outputs - self.position, np.zeros(self._n)
         settled, dynamics = self._count > self._lags, self.dynamics
         if dynamics:
-            features = dynamics.kernel(window, hidden)[0]
-            expected = features @ dynamics.gp.weights + self._offset
+            features = dynamics.kernel(window, hidden)
+            expected = features[0] @ dynamics.gp.weights + self._offset
             # A lone leap is the tracker's mistake. If it is real, the next step shows it again.
             leap = np.linalg.norm(move - expected) > max(_LEAP, 10 * np.sqrt(dynamics.gp.noise))
             seen, self._leapt = seen and not (leap and settled and not self._leapt), bool(leap)
@@ -133,7 +133,7 @@ class ForwardModel:
                 move = expected
             elif settled and learn:
                 self._watch_load(dynamics)
-                miss = dynamics.learn(features, move - self._offset, self.era)
+                miss = dynamics.learn(features, (move - self._offset)[None], self.era)
                 self._offset *= 0.9
             elif settled:
                 miss = move - expected
@@ -153,10 +153,9 @@ class ForwardModel:
         """Start and take up fits. Call it once a step."""
         if (dynamics := self._fits.tick()) is not None:
             del self._fresh[: self._in_fit]
-            for row in self._fresh:
-                dynamics.learn(
-                    dynamics.kernel(row.windows, row.hidden)[0], row.moves[0], row.eras[0]
-                )
+            if self._fresh:
+                rows = Experience.joined(self._fresh)
+                dynamics.learn(dynamics.kernel(rows.windows, rows.hidden), rows.moves, self.era)
             self.dynamics = dynamics
         known = len(self.dynamics.experience) if self.dynamics else 0
         # A young model changes fastest.
@@ -275,8 +274,8 @@ def _lagged(series: Matrix, lags: int, count: int) -> Matrix:
 
 def _banded(slopes: Matrix, first_lag: int) -> Matrix:
     """From each step's slopes by lag (steps, outputs, lags, inputs) to slopes by step."""
-    steps, outputs, lags, _ = slopes.shape
-    lag = np.arange(steps)[:, None] - np.arange(steps) - first_lag
-    blocks = slopes[np.arange(steps)[:, None], :, lag.clip(0, lags - 1)]
-    blocks[(lag < 0) | (lag >= lags)] = 0.0
-    return blocks.transpose(0, 2, 1, 3).reshape(steps * outputs, -1)
+    steps, outputs, lags, inputs = slopes.shape
+    blocks = np.zeros((steps, outputs, steps + lags, inputs))
+    for step, row in enumerate(slopes[:, :, ::-1], 1 - first_lag):
+        blocks[step - 1 + first_lag, :, step : step + lags] = row
+    return blocks[:, :, lags:].reshape(steps * outputs, -1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.blas import dger
+from scipy.linalg.blas import dgemm
 
 from supple.arm import Matrix, Vector
 
@@ -64,14 +64,18 @@ class GroupedGP:
         """The posterior variance of the function at each row, in units of `noise`."""
         return np.einsum("ij,ij->i", features @ self.covariance, features)
 
-    def update(self, features: Vector, target: Vector, drift: Vector) -> tuple[Vector, float]:
-        """Add one row, after each weight has wandered by the variance `drift` (features,).
+    def update(self, features: Matrix, targets: Matrix, drift: Vector) -> tuple[Matrix, Vector]:
+        """Add a few rows, after each weight has wandered by the variance `drift` (features,).
 
-        Return how far the row was from its prediction, and that miss's variance over `noise`.
+        Return how far each row was from its prediction, and that miss's variance over `noise`.
         """
-        self.covariance.flat[:: len(features) + 1] += drift
-        gain = self.covariance @ features
-        spread, miss = 1 + max(float(features @ gain), 0.0), target - features @ self.weights
-        self.weights += np.outer(gain / spread, miss)
-        dger(-1 / spread, gain, gain, a=self.covariance.T, overwrite_a=True)
-        return miss, spread
+        self.covariance.reshape(-1)[:: len(drift) + 1] += drift
+        pull = features @ self.covariance
+        spread, misses = (
+            np.eye(len(features)) + pull @ features.T,
+            targets - features @ self.weights,
+        )
+        gain = np.linalg.inv(spread) @ pull
+        self.weights += gain.T @ misses
+        dgemm(-1.0, pull.T, gain.T, 1.0, self.covariance.T, trans_b=True, overwrite_c=True)
+        return misses, spread.diagonal().clip(1)
