@@ -112,18 +112,23 @@ def _calls(folder: Path, size: int) -> dict[str, Cost]:
     learned = read_model(folder / "plain/model.npz")[1]["learner"]
     copies = {f"{name}{copy}": a.copy() for name, a in learned.items() for copy in range(size)}
     model = folder / "copies.npz"
-    return {
-        "read_path": _best(lambda: read_path(path, "xyz", "m"), path.touch),
-        "save": _best(
-            lambda: save_model(model, {}, "learner", copies), lambda: model.unlink(missing_ok=True)
-        ),
-        "load": _best(lambda: read_model(model)),
-    }
+
+    def read() -> None:
+        path.touch()  # or the former result is used again
+        read_path(path, "xyz", "m")
+
+    def save() -> None:
+        model.unlink(missing_ok=True)
+        save_model(model, {}, "learner", copies)
+
+    calls = {"read_path": read, "save": save, "load": lambda: read_model(model)}
+    return {name: _best(call, 10 // size) for name, call in calls.items()}
 
 
-def _best(call: Callable[[], object], before: Callable[[], object] = lambda: None) -> Cost:
+def _best(call: Callable[[], object], number: int) -> Cost:
+    """Short calls are timed `number` in a row, so that both sizes are interrupted alike."""
     clocks = time.perf_counter, time.process_time
-    return Cost(*(min(timeit.repeat(call, before, clock, repeat=3, number=1)) for clock in clocks))
+    return Cost(*(min(timeit.repeat(call, timer=c, number=number)) / number for c in clocks))
 
 
 def _processes(folder: Path, *commands: Sequence[str]) -> Cost:
