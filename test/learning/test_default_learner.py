@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 from supple.bench.challenges import on_random_arm, with_payload
 from supple.bench.tracking import protocol, track
-from supple.control.inversion import InversionParams, invert
+from supple.control.inversion import Inverse, InversionParams
 from supple.learning.dynamics_kernel import MISS_LAGS, OUTPUT_LAGS, Actuation, DynamicsKernel
 from supple.learning.grouped_gp import GroupedGP
 from supple.learning.hysteresis import Hysteresis
@@ -88,7 +88,7 @@ def test_inversion_keeps_its_bounds_and_is_exact_inside_them(seed, bound):
     gain, wanted, plan = rng.normal(size=(8, 12)), rng.normal(size=8), rng.normal(size=(4, 3))
     synergies, last = np.linalg.qr(rng.normal(size=(3, 2)))[0], rng.normal(size=3)
     limits = np.full((4, 3), -bound), np.full((4, 3), bound)
-    commands = invert(gain, wanted, plan, last, limits, synergies, params).ravel()
+    commands = Inverse(gain, synergies, params).solve(wanted, plan, last, *limits).ravel()
     assert np.abs(commands).max() <= bound
     useful, steady = (
         synergies @ synergies.T,

@@ -23,8 +23,10 @@ _TIMED_ARM = 317
 _TIMED_LAPS = 2
 
 
-def step_p99_ms(muscles: int) -> float:
-    """Estimator, babbler and learner together, for each tick of a run paced to real time."""
+def step_p99_ms(muscles: int) -> tuple[float, float]:
+    """From sensors to command through estimator, babbler and learner, in a run paced to real time;
+    and the learner's work after each command.
+    """
     arm, timings = RandomArm(_TIMED_ARM, muscles), Timings()
     with path_file(recorded_path(_TIMED_ARM, muscles), arm.outputs) as file:
         settings = load_settings(path=file, babble_seconds=BABBLE_SECONDS, laps=_TIMED_LAPS)
@@ -32,7 +34,7 @@ def step_p99_ms(muscles: int) -> float:
             for _ in loop:
                 timings.add(sum(stage.timings.latest for stage in loop.stages.values()))
                 time.sleep(arm.period)
-    return timings.milliseconds(0.99)
+    return timings.milliseconds(0.99), loop.stages["learner"].prepare_timings.milliseconds(0.99)
 
 
 def late_shares(seconds: float) -> tuple[float, float]:

@@ -41,6 +41,7 @@ class Dynamics:
 
     Attributes:
         experience: what was given, judged by this fit and thinned to `capacity` rows.
+        news: how much the rows since have said: the sum of the GP's variance at each.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class Dynamics:
         lags = (experience.windows.shape[1] - OUTPUT_LAGS * n) // actuators
         units = (experience.hidden.shape[1] - MISS_LAGS * n) // 2
         self.actuation, self._drift, self._bias = actuation, drift, np.zeros(n)
+        self.news = 0.0
         self.kernel = kernel = DynamicsKernel(actuation, lags, cosines, units)
         features, moves = kernel(experience.windows, experience.hidden), experience.moves
         weights, eras = experience.weights(memory), experience.eras
@@ -105,11 +107,13 @@ class Dynamics:
             -_BIAS_CLIP, _BIAS_CLIP
         ):
             self._bias += _BIAS_RATE * (miss - self._bias)
+        self.news += float(spreads.sum()) - rows
         return misses[-1] / spreads[-1]
 
-    def coming_misses(self, window: Vector, echo: Vector) -> Matrix:
+    def coming_misses(self, outputs: Matrix, echo: Vector) -> Matrix:
         """The next misses (READOUT_STEPS, outputs), as the estimator's features foretell them."""
-        return (np.concatenate([[1.0], window, echo]) @ self._readout).reshape(READOUT_STEPS, -1)
+        inputs = np.concatenate([[1.0], outputs[-1], outputs[-2], echo])
+        return (inputs @ self._readout).reshape(READOUT_STEPS, -1)
 
 
 def identify(experience: Experience, actuators: int) -> Actuation:
@@ -125,17 +129,16 @@ def identify(experience: Experience, actuators: int) -> Actuation:
 def _fit_readout(experience: Experience, misses: Matrix, weights: Vector) -> Matrix:
     """The echo state network's readout. Where it knows no more than the GP, it shrinks to 0."""
     n, steps = misses.shape[1], experience.steps
-    inputs = np.hstack([np.ones((len(steps), 1)), experience.windows, experience.echoes])
-    readout = np.zeros((inputs.shape[1], READOUT_STEPS * n))
+    inputs = np.hstack(
+        [np.ones((len(steps), 1)), experience.windows[:, : 2 * n], experience.echoes]
+    )
     later = READOUT_STEPS - 1
     rows = np.flatnonzero(steps[later:] - steps[:-later] == later)[-_RECENT_ROWS:]
-    if len(rows) and experience.echoes.size:
-        used = np.r_[: 1 + 2 * n, 1 + experience.windows.shape[1] : inputs.shape[1]]
-        groups = (np.arange(len(used)) > 2 * n).astype(int)
-        targets = misses[rows[:, None] + np.arange(READOUT_STEPS)].reshape(len(rows), -1)
-        root, ridges = np.sqrt(weights[rows, None]), np.ones(2)
-        gp = GroupedGP.fit(
-            root * inputs[rows][:, used], root * targets, groups, ridges, 1e3 * ridges, 3
-        )
-        readout[used] = gp.weights
-    return readout
+    if not (len(rows) and experience.echoes.size):
+        return np.zeros((inputs.shape[1], READOUT_STEPS * n))
+    groups = (np.arange(inputs.shape[1]) > 2 * n).astype(int)
+    targets = misses[rows[:, None] + np.arange(READOUT_STEPS)].reshape(len(rows), -1)
+    root, ridges = np.sqrt(weights[rows, None]), np.ones(2)
+    return GroupedGP.fit(
+        root * inputs[rows], root * targets, groups, ridges, 1e3 * ridges, 3
+    ).weights

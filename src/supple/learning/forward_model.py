@@ -19,6 +19,7 @@ _FIT_SECONDS = 0.4  # a fit takes effect this long after it starts
 _NOISE_SHARE = 0.7  # of a miss; the rest is taken for real motion
 _FROZEN_OFFSET_GAIN = 0.03
 _FEWEST_ROWS = 8
+_NEWS, _MOST_PATIENCE = 6.0, 8  # while steps say less than this, fits are that much rarer
 _LEAP = 0.25
 _SHORTEST_ERA = 3.0  # s
 
@@ -38,16 +39,18 @@ class ModelParams:
     )
     memory: float = param(35.0, "Time in which recency fades to 1/e.", "s", 1, 1e9, live=True)
     rows: int = param(1500, "Most steps kept to learn from.", "", 100, 20000)
-    refit_seconds: float = param(4.0, "Time between fits.", "s", 0.5, 1000, live=True)
+    refit_seconds: float = param(4.0, "Least time between fits.", "s", 0.5, 1000, live=True)
 
 
-class Prediction(NamedTuple):
-    """Near a plan, commands (steps * actuators,) give the outputs `free + gain @ commands`.
+class Response(NamedTuple):
+    """How the coming outputs (steps * outputs,) answer to changes, near a plan.
 
-    `doubt` is the GP's variance along the plan, in units of its noise.
+    Attributes:
+        carry: to a push on the outputs at each step, and `gain`: to each step's commands.
+        doubt: the GP's variance along the plan, in units of its noise.
     """
 
-    free: Vector
+    carry: Matrix
     gain: Matrix
     doubt: float
 
@@ -143,23 +146,28 @@ class ForwardModel:
             self._fresh.append(Experience(window, hidden, *(np.array([one]) for one in row)))
         self._clock += 1
         move = move - _NOISE_SHARE * miss
-        self._outputs = np.vstack([self._outputs[1:], self.position + move])
+        self._outputs = _pushed(self._outputs, self.position + move)
         units = self.friction.travel(self._units[-1], self._outputs[-2:])
-        self._units = np.vstack([self._units[1:], units])
-        self._commands = np.vstack([self._commands[1:], command])
-        self._misses, self._echo = np.vstack([self._misses[1:], miss]), echo
+        self._units = _pushed(self._units, units[0])
+        self._commands = _pushed(self._commands, command)
+        self._misses, self._echo = _pushed(self._misses, miss), echo
 
-    def tick(self) -> None:
-        """Start and take up fits. Call it once a step."""
+    def adopt(self) -> None:
+        """Take up a fit that is due. Call it once a step."""
         if (dynamics := self._fits.tick()) is not None:
             del self._fresh[: self._in_fit]
             if self._fresh:
                 rows = Experience.joined(self._fresh)
                 dynamics.learn(dynamics.kernel(rows.windows, rows.hidden), rows.moves, self.era)
             self.dynamics = dynamics
+
+    def start_fit(self) -> None:
+        """Begin a fit in the background, if it is time for one."""
         known = len(self.dynamics.experience) if self.dynamics else 0
         # A young model changes fastest.
         due = min(self._params.refit_seconds / self._step, max(known / 8, _FEWEST_ROWS))
+        if self.dynamics and not self.exploring and self.dynamics.news < _NEWS:
+            due *= _MOST_PATIENCE
         if len(self._fresh) >= due and not self._fits.busy:
             self._in_fit = len(self._fresh)
             job = partial(self._fit, self.dynamics, list(self._fresh), self.exploring)
@@ -171,37 +179,39 @@ class ForwardModel:
             self._fits = Deferred(self._wait)
             self.dynamics, self._fresh = self._fit(self.dynamics, self._fresh, self.exploring), []
 
-    def predict(self, dynamics: Dynamics, plan: Matrix, course: Matrix) -> Prediction:
-        """Linearise about commands `plan` (steps, actuators) and outputs `course` (steps, outputs).
+    def linearise(
+        self, dynamics: Dynamics, plan: Matrix, course: Matrix, skip: int = 0
+    ) -> Response:
+        """About commands `plan` (steps, actuators) and outputs `course` (steps, outputs).
 
-        The course need only be near the one that the plan leads to.
+        The course need only be near the one that the plan leads to. The first `skip` steps are
+        left out of the result, which then serves that many steps from now.
         """
-        steps, n, lags = len(plan), self._n, self._lags
-        outputs = np.vstack([self._outputs, course])
-        way = outputs[OUTPUT_LAGS - 1 :]
-        units = np.vstack([self._units, self.friction.travel(self._units[-1], way)])
-        commands = np.vstack([self._commands, plan])
-        now = np.concatenate([self._outputs[::-1].ravel(), commands[lags - 1 :: -1].ravel()])
-        coming = np.zeros((steps + READOUT_STEPS, n))
-        coming[:READOUT_STEPS] = dynamics.coming_misses(now, self._echo)
-        misses = np.vstack([self._misses, coming])
-        windows, hidden = self._rows(outputs, commands, units, misses, steps)
-        features = dynamics.kernel(windows, hidden)
-        gaps = (
-            features @ dynamics.gp.weights
-            + self._offset
-            + (1 - _NOISE_SHARE) * coming[:steps]
-            - np.diff(way, axis=0)
-        )
+        steps, n = course.shape
+        windows, hidden, units, way = self._unroll(plan, course, np.zeros_like(course))
         slopes = dynamics.kernel.slopes(windows, dynamics.gp.weights)
         slopes[:, :, :n] += np.eye(n)
         by_outputs = _banded(slopes[:, :, : OUTPUT_LAGS * n].reshape(steps, n, OUTPUT_LAGS, n), 1)
-        by_commands = _banded(slopes[:, :, OUTPUT_LAGS * n :].reshape(steps, n, lags, -1), 0)
-        by_outputs += self._springs(dynamics, units[1:], way)
-        carry = np.linalg.inv(np.eye(steps * n) - by_outputs).astype(float, copy=False)
-        gain = carry @ by_commands
-        free = course.ravel() + carry @ gaps.ravel() - gain @ plan.ravel()
-        return Prediction(free, gain, float(dynamics.gp.variance(features[[steps // 2]])[0]))
+        by_outputs += self._springs(dynamics, units, way)
+        by_commands = _banded(
+            slopes[skip:, :, OUTPUT_LAGS * n :].reshape(steps - skip, n, self._lags, -1), 0
+        )
+        carry = np.linalg.inv((np.eye(steps * n) - by_outputs)[skip * n :, skip * n :]).astype(
+            float
+        )
+        midway = dynamics.kernel(windows[[steps // 2]], hidden[[steps // 2]])
+        return Response(carry, carry @ by_commands, float(dynamics.gp.variance(midway)[0]))
+
+    def predict(
+        self, dynamics: Dynamics, response: Response, plan: Matrix, course: Matrix
+    ) -> Vector:
+        """Near `plan`, commands give the outputs (steps * outputs,) this plus `gain @ commands`."""
+        coming = np.zeros_like(course)
+        coming[:READOUT_STEPS] = dynamics.coming_misses(self._outputs, self._echo)[: len(course)]
+        windows, hidden, _, way = self._unroll(plan, course, coming)
+        moves = dynamics.kernel(windows, hidden) @ dynamics.gp.weights + self._offset
+        gaps = way[:-1] + moves + (1 - _NOISE_SHARE) * coming - course
+        return course.ravel() + response.carry @ gaps.ravel() - response.gain @ plan.ravel()
 
     def learned(self) -> dict[str, Matrix] | None:
         """The experience itself, so that a file does not depend on how it is fitted."""
@@ -225,6 +235,19 @@ class ForwardModel:
         self._clock, self.era = int(rows.steps[-1]) + 2, int(rows.eras[-1])
         actuation = Actuation(delay, lag, stored["synergies"], gain)
         self.dynamics = self._dynamics(rows, actuation, stored["ridges"], rounds=0)
+
+    def _unroll(
+        self, plan: Matrix, course: Matrix, misses: Matrix
+    ) -> tuple[Matrix, Matrix, Matrix, Matrix]:
+        """Each coming step's window and hidden state; and the units and outputs from now on."""
+        outputs = np.concatenate([self._outputs, course])
+        way = outputs[OUTPUT_LAGS - 1 :]
+        units = np.concatenate([self._units, self.friction.travel(self._units[-1], way)])
+        commands, misses = (
+            np.concatenate([self._commands, plan]),
+            np.concatenate([self._misses, misses]),
+        )
+        return *self._rows(outputs, commands, units, misses, len(plan)), units[1:], way
 
     def _springs(self, dynamics: Dynamics, units: Matrix, way: Matrix) -> Matrix:
         """Friction that has not given way acts as a spring; plans that ignore it chatter."""
@@ -266,6 +289,10 @@ class ForwardModel:
         return np.hstack(windows), np.hstack(
             [now, now - units[:count], _lagged(misses, MISS_LAGS, count)]
         )
+
+
+def _pushed(series: Matrix, row: Vector) -> Matrix:
+    return np.concatenate([series[1:], row[None]])
 
 
 def _lagged(series: Matrix, lags: int, count: int) -> Matrix:

@@ -1,13 +1,14 @@
 """The default learner: explore, learn the forward model, and plan on it."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from supple.arm import ArmSpec, Matrix, Vector
 from supple.control.inversion import InversionParams
-from supple.control.predictive import PredictiveControl
+from supple.control.predictive import PredictiveControl, padded
 from supple.errors import InputError
 from supple.learning.dynamics import DriftParams
 from supple.learning.exploration import Exploration, ExplorationParams
@@ -61,6 +62,8 @@ class ForwardLearner:
             self.model.restore(stored)
             self._set_scale(Scale(*stored["outputs"]))
         self._unsure = self._short = 0
+        self._unprepared = False
+        self.control: PredictiveControl | None = None
         self._exploration = Exploration(spec, params.exploration, rng)
         self._lag = 0.0
         self._block: list[Estimate] = []
@@ -68,6 +71,7 @@ class ForwardLearner:
 
     def observe(self, estimates: Sequence[Estimate], learn: bool) -> None:
         """Take this tick's estimates. The first ones must be the warm-up's, unless resuming."""
+        self.prepare()
         if not estimates:
             return
         if (scale := self._outputs) is None:
@@ -78,16 +82,25 @@ class ForwardLearner:
             self._block.append(estimate)
             if len(self._block) == self.stride:
                 block, self._block, self._stepped = self._block, [], True
-                outputs = scale(np.mean([e.outputs for e in block], axis=0))
-                command = self._commands(np.mean([e.applied for e in block], axis=0))
+                outputs = scale(reduce(np.add, [e.outputs for e in block]) / self.stride)
+                command = self._commands(reduce(np.add, [e.applied for e in block]) / self.stride)
                 seen = 2 * sum(e.seen for e in block) > self.stride
                 model.observe(outputs, command, estimate.features, seen, learn)
-        if len(self._block) < len(estimates):
-            model.tick()
+        self._unprepared = len(self._block) < len(estimates)
+
+    def prepare(self) -> None:
+        """Do what can wait until the command is out. If nobody calls this, `observe` does."""
+        if self._unprepared:
+            self._unprepared = False
+            self.model.adopt()
+            if self.control and self.model.dynamics:
+                self.control.prepare(self.model, self.model.dynamics)
+            self.model.start_fit()
 
     def pause(self) -> None:
         """Note a gap in time. The next command starts from the one that the arm then holds."""
-        self.control: PredictiveControl | None = None
+        self.control = None
+        self.prepare()
         self._planned: Vector | None = None
         self._block, self._stepped = [], False
         self._exploration.restart()
@@ -133,8 +146,9 @@ class ForwardLearner:
         plan = self._steps(self._commands(np.vstack([*begun, commands])[: self.horizon_ticks]))
         course = np.tile(self.model.position, (len(plan), 1))
         for _ in range(3):
-            free, gain, _ = self.model.predict(dynamics, plan, course)
-            course = (free + gain @ plan.ravel()).reshape(course.shape)
+            response = self.model.linearise(dynamics, plan, course)
+            free = self.model.predict(dynamics, response, plan, course)
+            course = (free + response.gain @ plan.ravel()).reshape(course.shape)
         ticks = self.stride * np.arange(1.0, len(plan) + 1) - (self.stride - 1) / 2 - len(begun)
         return ticks, self._outputs.undo(course)
 
@@ -181,14 +195,11 @@ class ForwardLearner:
             )
         # A late camera shows the past, so it is compared with the reference of that time.
         late = min(max(self._lag, 0.0), _LONGEST_CAMERA_LAG) / spec.period
-        timeline = np.vstack([self._past.last(int(late) + 2)[:-1], preview])
-        steps = min(self.control.horizon(dynamics), max(int(len(preview) + late) // stride, 3))
-        times = np.arange(steps * stride) + 1 - late % 1
-        wanted = np.stack(
-            [np.interp(times, np.arange(len(timeline)), axis) for axis in timeline.T], 1
-        )
+        timeline = np.concatenate([self._past.last(int(late) + 2)[:-1], preview])
+        wanted = timeline[1:] + late % 1 * (timeline[:-1] - timeline[1:])
+        wanted = padded(wanted, max(len(wanted) // stride, 3) * stride)
         mean = self.control.command(self.model, dynamics, self._steps(self._outputs(wanted)))
         self._aim = held + (mean - held) / (1 - ((stride + 1) // 2 - 1) / (2 * stride))
 
     def _steps(self, ticks: Matrix) -> Matrix:
-        return ticks.reshape(-1, self.stride, ticks.shape[1]).mean(axis=1)
+        return np.add.reduceat(ticks, range(0, len(ticks), self.stride)) / self.stride

@@ -21,6 +21,7 @@ class StageNode(Member):
         def gather(signal: Signal, stamp: Time) -> None:
             if signals := join.add(signal):
                 self.step(stage, signals, stamp)
+                stage.prepare()
 
         self.offer(stage.part.outputs)
         for kind in stage.part.inputs:

@@ -64,6 +64,7 @@ class Loop:
                 if all(kind in board for kind in stage.part.inputs):
                     results = stage.step([board[kind] for kind in stage.part.inputs])
                     board.update((type(signal), signal) for signal in results)
+                    stage.prepare()
             self._signals = self._arm_stage.step([board[kind] for kind in Simulator.inputs])
             if self._signals:
                 yield Step(cast(Goal, board[Goal]), cast(Tick, self._signals[0]))

@@ -34,6 +34,9 @@ class Part(ABC):
     @abstractmethod
     def step(self, *signals: Any, **_: Any) -> Sequence[Signal]: ...
 
+    def prepare(self) -> None:  # noqa: B027
+        """Work for the next step, done after this one's signals have gone out."""
+
     def request(self, request: Request) -> None:
         """Take a live request between two steps, or raise `InputError` to turn it down."""
         raise InputError("this node takes no requests")

@@ -37,6 +37,7 @@ class Stage:
 
     def __init__(self, node: str, part: Part) -> None:
         self.node, self.part, self.timings = node, part, Timings()
+        self.prepare_timings = Timings()
         self._save: Callable[[Learned], None] | None = None
         self._interval, self._next_save = math.inf, -math.inf
         self._saver = ThreadPoolExecutor(max_workers=1)
@@ -53,14 +54,20 @@ class Stage:
     def step(self, signals: Sequence[Signal]) -> Sequence[Signal]:
         start = time.monotonic()
         results = self.part.step(*signals)
+        self.timings.add(time.monotonic() - start)
+        return results
+
+    def prepare(self) -> None:
+        """All that can wait until the step's signals have gone out."""
+        start = time.monotonic()
+        self.part.prepare()
         now = time.monotonic()
-        self.timings.add(now - start)
+        self.prepare_timings.add(now - start)
         if self._saving and self._saving.done():
             saving, self._saving = self._saving, None
             saving.result()
         if now >= self._next_save and not self._saving and self.save(wait=False):
             self._next_save = now + self._interval
-        return results
 
     def save(self, wait: bool) -> bool:
         """Save now, or in the background. Return whether there was anything to save."""

@@ -38,12 +38,13 @@ def measure(options: Options) -> dict[str, float]:
     hour, paced = (3600.0, 600.0) if options.full else (600.0, 120.0)
     figures = accuracy(options, hour)
     # These go by the wall clock, so they run here and after the rest.
-    few, many = step_p99_ms(12), step_p99_ms(32)
+    (few, _), (many, after) = step_p99_ms(12), step_p99_ms(32)
     missed, floor = late_shares(paced)
     return figures | {
         "step_p99_ms": max(few, many),
         "step_p99_12_muscles_ms": few,
         "step_p99_32_muscles_ms": many,
+        "after_command_p99_ms": after,
         "missed_deadlines": missed,
         "missed_deadlines_floor": floor,
         "missed_above_floor": missed - floor,

@@ -89,6 +89,10 @@ class LearnerPart(Part):
     def learned(self) -> Learned | None:
         return self.learner.learned()
 
+    def prepare(self) -> None:
+        if isinstance(self.learner, ForwardLearner):
+            self.learner.prepare()
+
     def status(self) -> Mapping[str, object]:
         return self.learner.status() if isinstance(self.learner, ForwardLearner) else {}
 
