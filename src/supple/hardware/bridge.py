@@ -137,9 +137,9 @@ class Bridge:
         except DeviceError as error:
             failure = str(error)
             outputs, sensors = (np.full(len(n), np.nan) for n in (spec.outputs, spec.sensors))
-        now, age, waited = self._clock(), driver.output_age, 0.0
+        now, age = self._clock(), driver.output_age
         if self.marker:
-            (outputs, age, waited), start = self.marker.latest(now), now
+            (outputs, age), start = self.marker.latest(now), now
         self.index += 1
         if force := self._limits.force(sensors):
             self._venting = True
@@ -147,7 +147,7 @@ class Bridge:
         speed = self._limits.speed(outputs, start - age, now - age)
         if problem := failure or self._hindrance or speed or self._tracking(outputs):
             self.stop(problem)
-        self.gate.watch(outputs, waited)
+        self.gate.watch(outputs, age)
         self._check_silence(sensors, now)
         self._hindrance = self._hindrance or self._blindness(outputs, sensors, bool(failure))
         stiffness = float(getattr(driver, "stiffness", 0.0))

@@ -51,11 +51,11 @@ class MarkerFeed:
             self._point, self._stamp, self.doubt = point, stamp, ""
             self._captured, self._arrived = now - max(age, 0.0), now
 
-    def latest(self, now: float) -> tuple[Vector, float, float]:
-        """The outputs, NaN if none are recent, and the seconds since their capture and arrival."""
+    def latest(self, now: float) -> tuple[Vector, float]:
+        """The outputs, NaN if none are recent, and the seconds since their capture."""
         if now - self._arrived > self._gap:
-            return np.full_like(self._point, np.nan), 0.0, 0.0
-        return self._point, now - self._captured, now - self._arrived
+            return np.full_like(self._point, np.nan), 0.0
+        return self._point, now - self._captured
 
     def frozen(self, command: Vector, now: float) -> bool:
         """Whether the point has stayed the same to the last bit, although the command moved."""
