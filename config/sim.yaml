@@ -23,4 +23,4 @@ babbler:
 learner:
   ros__parameters:
     explore:
-      warmup_noise: 0.07  # share of each command's range
+      warmup_noise: 0.085 # share of each command's range

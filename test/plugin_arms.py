@@ -37,6 +37,12 @@ class Real(Springs):
         raise AssertionError("a real arm was moved")
 
 
+class BrokenLimit(Springs):
+    @property
+    def rate_limit(self):
+        return self.misspelt
+
+
 class Failing(Springs):
     """Goes wrong, as `fail` says, after there is a model."""
 

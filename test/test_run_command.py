@@ -72,6 +72,7 @@ def test_commands_beyond_the_rate_limit_are_clipped_and_counted(tmp_path, circle
         (["pam66"], "the nearest is 'pam6'"),
         (["plugin_arms:Nothing"], "has no attribute 'Nothing'"),
         (["plugin_arms:Real"], "counts as real"),
+        (["plugin_arms:BrokenLimit"], "misspelt"),
         (["plugin_arms:Springs", "--path", "missing.csv"], "missing.csv"),
         (["plugin_arms:Springs", "--params", "missing.yaml"], "missing.yaml"),
         (["plugin_arms:Springs", "--laps", "many"], "laps must be"),

@@ -1,5 +1,6 @@
 """What an arm is, and the plain description of one that controllers are given."""
 
+import inspect
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
@@ -81,7 +82,7 @@ class ArmSpec:
         name = name or type(arm).__name__
         try:
             return cls._read(arm, name)
-        except (AttributeError, TypeError, ValueError) as error:
+        except Exception as error:  # a member may be a property of the user's
             raise InputError(f"{name} is not a valid arm: {error}") from error
 
     @classmethod
@@ -158,7 +159,9 @@ def _names(names: Sequence[str], member: str) -> tuple[str, ...]:
 
 
 def _vector(arm: Arm, member: str, names: Sequence[str], default: float | None = None) -> Vector:
-    value = getattr(arm, member) if default is None else getattr(arm, member, None)
+    # A limit whose property fails must not pass for no limit.
+    absent = default is not None and inspect.getattr_static(type(arm), member, None) is None
+    value = getattr(arm, member, None) if absent else getattr(arm, member)
     vector = np.array(default if value is None else value, dtype=float)
     if vector.shape not in ((), (len(names),)) or np.isnan(vector).any():
         raise ValueError(f"{member} must hold {len(names)} numbers, not {value!r}")

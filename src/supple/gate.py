@@ -7,6 +7,8 @@ import numpy as np
 from supple.arm import ArmSpec, Vector
 from supple.parameters import param
 
+PATIENCE = 0.8  # periods for which a real arm waits for a command
+
 
 @dataclass
 class GateParams:

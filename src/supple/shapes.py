@@ -7,6 +7,7 @@ import numpy as np
 
 from supple.arm import Matrix, Vector
 from supple.curve import Curve
+from supple.glitches import believable
 
 _SAMPLES = 6000
 
@@ -61,6 +62,7 @@ class Placement:
     @classmethod
     def around(cls, motion: Matrix) -> "Placement":
         """Fit into the directions that the outputs (rows, outputs) have been seen to move in."""
+        motion = motion[believable(motion)]
         variance, directions = np.linalg.eigh(np.atleast_2d(np.cov(motion.T)))
         spread = (directions * np.sqrt(np.maximum(variance, 0))).T[::-1]
         spread = np.vstack([spread, np.zeros((2, motion.shape[1]))])

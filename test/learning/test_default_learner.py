@@ -1,4 +1,6 @@
+import time
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from plugin_arms import Springs
 from scipy.optimize import lsq_linear
 from sklearn.linear_model import Ridge
 
+from supple.arm import ArmSpec
 from supple.bench.challenges import on_random_arm, with_payload
 from supple.bench.tracking import protocol, track
 from supple.control.inversion import Inverse, InversionParams
@@ -16,9 +19,11 @@ from supple.learning.grouped_gp import GroupedGP
 from supple.learning.hysteresis import Hysteresis
 from supple.run.loop import Loop
 from supple.run.parameter_file import load_settings
+from supple.run.part import Job
 from supple.run.paths import SHAPE
+from supple.signals import Tick
 from supple.stacks.babble.babbler import BABBLER
-from supple.stacks.babble.default import MODEL
+from supple.stacks.babble.default import METHOD, MODEL
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -118,7 +123,7 @@ class Glitchy(Springs):
     def step(self, command):
         outputs, sensors = super().step(command)
         self.truth = self.position + 1000
-        return outputs + 500 * (self.steps == 380), sensors
+        return outputs + 500 * (self.steps in (60, 380, 381)), sensors
 
 
 class Backlash(Springs):
@@ -167,13 +172,53 @@ def test_a_path_far_from_the_babbling_is_reported(tmp_path):
     assert "outside what had been learned" in learner_status(Loop(settings))["warning"]
 
 
-def test_a_lone_leap_of_the_marker_does_not_move_the_arm_and_memory_is_bounded():
+def test_brief_leaps_of_the_marker_do_not_move_the_arm_and_memory_is_bounded():
     with on_springs(arm := Glitchy()) as loop:
         misses = [
             np.linalg.norm(arm.truth - goal.position) for goal, _ in loop if goal.phase == "track"
         ]
         assert len(loop.stages["learner"].part.learner.model.dynamics.experience) == 250
     assert max(misses) < 3
+
+
+class Stuck(Springs):
+    outputs = ("u", "v", "w")
+
+    def step(self, command):
+        outputs, sensors = super().step(command)
+        return np.append(outputs, 0.3), sensors
+
+
+def test_an_output_that_never_moves_does_no_harm():
+    with Loop(load_settings(babble_seconds=20, laps=1), Stuck()) as loop:
+        misses = [tick.outputs - goal.position for goal, tick in loop if goal.phase == "track"]
+    assert np.nanmean(np.abs(misses)) < 3
+
+
+@pytest.mark.parametrize("pause_at", [140, 380])
+def test_a_real_arm_resumes_from_a_pause_without_a_jump(pause_at):
+    """Its fits are not waited for, either."""
+    arm = Springs()
+    spec = replace(ArmSpec.of(arm), simulated=False, sensors=tuple("abcd"))
+    job = Job(spec, load_settings(laps=2).but(MODEL, cosines=10), babble_ticks=300)
+    estimator, babbler, learner = (make(job) for make in METHOD.parts.values())
+    applied, goals, misses = arm.rest, [], []
+    for index in count(1):
+        enabled = not pause_at <= index < pause_at + 200
+        tick = Tick(index, *arm.step(applied), applied, enabled=enabled)
+        if goals and goals[-1].lap == 2:
+            misses.append(tick.outputs - goals[-1].position)
+        goal, reference = babbler.step(tick)
+        if goal.phase == "done":
+            break
+        (command,) = learner.step(tick, *estimator.step(tick), reference)
+        if pause_at <= index <= pause_at + 200:
+            assert np.abs(command.values - applied).max() <= (0.04 * 400 if enabled else 0)
+        applied, goals = command.values, [*goals, goal]
+        time.sleep(0.002 * enabled)
+    size = np.std([goal.position for goal in goals if goal.phase == "track"], axis=0).min()
+    assert size > 10
+    assert np.nanmean(np.abs(misses)) < 0.1 * size
 
 
 def test_pam6_tracks_after_a_minute_and_takes_a_payload():

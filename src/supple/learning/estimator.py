@@ -1,12 +1,13 @@
 """The default state estimator: an echo state network that also bridges gaps in the marker."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from supple.arm import ArmSpec, Matrix, Vector
 from supple.errors import ArmError
+from supple.glitches import believable
 from supple.learning.reservoir import Reservoir, sparse_weights
 from supple.learning.scales import Scale, command_scale, output_scale, sensor_scale
 from supple.parameters import param
@@ -85,6 +86,11 @@ class EchoEstimator:
         return {**network, **scales, "lag": np.array(self._lag)}
 
     def _calibrate(self) -> None:
+        sound = believable(np.array([tick.outputs for tick in self._backlog]))
+        self._backlog = [
+            tick if ok else replace(tick, outputs=np.full_like(tick.outputs, np.nan))
+            for tick, ok in zip(self._backlog, sound, strict=True)
+        ]
         # The arm is still settling from wherever it was switched on.
         settled = self._backlog[len(self._backlog) // 8 :]
         seen = [tick for tick in settled if np.isfinite(tick.outputs).all()]

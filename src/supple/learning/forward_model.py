@@ -20,7 +20,7 @@ _NOISE_SHARE = 0.7  # of a miss; the rest is taken for real motion
 _FROZEN_OFFSET_GAIN = 0.03
 _FEWEST_ROWS = 8
 _NEWS, _MOST_PATIENCE = 6.0, 8  # while steps say less than this, fits are that much rarer
-_LEAP = 0.25
+_LEAP, _LEAP_SECONDS = 0.25, 0.35
 _SHORTEST_ERA = 3.0  # s
 
 
@@ -108,7 +108,7 @@ class ForwardModel:
 
     def restart(self) -> None:
         """Forget the recent past, after a gap in time."""
-        self._count, self._offset, self._leapt = 0, np.zeros(self._n), False
+        self._count, self._offset, self._leaps = 0, np.zeros(self._n), 0
         self._clock += 1
 
     def observe(
@@ -129,9 +129,10 @@ class ForwardModel:
         if dynamics:
             features = dynamics.kernel(window, hidden)
             expected = features[0] @ dynamics.gp.weights + self._offset
-            # A lone leap is the tracker's mistake. If it is real, the next step shows it again.
+            # A brief leap is the tracker's mistake. If it is real, it lasts.
             leap = np.linalg.norm(move - expected) > max(_LEAP, 10 * np.sqrt(dynamics.gp.noise))
-            seen, self._leapt = seen and not (leap and settled and not self._leapt), bool(leap)
+            self._leaps = self._leaps + 1 if leap else 0
+            seen = seen and not 0 < self._leaps <= max(_LEAP_SECONDS / self._step, 1)
             if not seen:
                 move = expected
             elif settled and learn:

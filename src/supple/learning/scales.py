@@ -44,7 +44,10 @@ def output_scale(spec: ArmSpec, outputs: Matrix, coming: Vector | None = None) -
         spread = np.maximum(spread / 2, coming * 0.8 / _REACH)
     if spec.is_point:
         spread[:] = np.linalg.norm(spread) / np.sqrt(len(spread))
-    return Scale(outputs.mean(axis=0), _REACH * np.sqrt(3) * np.where(spread > 0, spread, 1.0))
+    return Scale(
+        outputs.mean(axis=0),
+        _REACH * np.sqrt(3) * np.where(spread > 1e-9 * np.abs(outputs).max(axis=0), spread, 1.0),
+    )
 
 
 def sensor_scale(sensors: Matrix) -> Scale:

@@ -69,7 +69,7 @@ def learn(
             examiner.observe(count - split, State(count, estimates))
     learner.refit()
     warmup = recording.outputs[rows[(ticks := warmup_ticks(job)) // 8 : ticks]]
-    placement = Placement.around(warmup[np.isfinite(warmup).all(axis=1)])
+    placement = Placement.around(warmup)
     nodes = {"estimator": _learned(estimator), "learner": _learned(learner)}
     return nodes | {"babbler": dict(vars(placement))}, cast(_Examiner, examiner).result()
 

@@ -11,6 +11,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 
 from supple.errors import InputError, SuppleError
+from supple.gate import PATIENCE
 from supple.hardware import bridge_sections
 from supple.hardware.assembly import build_bridge, emulated_line, settle_hardware
 from supple.hardware.bridge import DONE, READ_ONLY, WAITING, Bridge
@@ -25,7 +26,7 @@ from supple.run.settings import PACE, Section, Settings
 from supple.signals import Command, Goal, Pose, Score, Tick
 from supple.urdf import parse_urdf
 
-_PATIENCE, _LEAST_PATIENCE = 0.8, 0.5  # periods that a command is waited for; after a late tick
+_LEAST_PATIENCE = 0.5  # after a late tick
 _STAMPS_KEPT = 1000
 
 
@@ -123,7 +124,7 @@ class BridgeNode(Member):
                 bridge.stop(intruder)
             bridge.act()
             self._acted = True
-            self._sense_at = max(self._sense_at, time.monotonic() + (1 - _PATIENCE) * period)
+            self._sense_at = max(self._sense_at, time.monotonic() + (1 - PATIENCE) * period)
         elif self._acted and now >= self._sense_at:
             self._tick()
         if bridge.gate.fault != self._shown_fault:
@@ -141,7 +142,7 @@ class BridgeNode(Member):
         self._next_tick = max(self._next_tick, now - period) + period
         # However far behind a slow device leaves it, the node needs time for its messages.
         soonest = now + _LEAST_PATIENCE * period
-        self._act_by = max(self._next_tick - (1 - _PATIENCE) * period, soonest)
+        self._act_by = max(self._next_tick - (1 - PATIENCE) * period, soonest)
         self._sense_at, self._acted = max(self._next_tick, soonest), False
 
     def _show(self, fault: str) -> None:

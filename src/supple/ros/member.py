@@ -6,7 +6,6 @@ import socket
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -191,10 +190,7 @@ class Member(Node):
         super().destroy_node()
 
     def _failure(self, error: Exception) -> Outcome:
-        if not isinstance(error, SuppleError):
-            traceback.print_exception(error)
-            error = SuppleError(f"the {self.get_name()} node crashed: {one_line(error)}")
-        return Outcome.failure(error)
+        return Outcome.failure(error, f"the {self.get_name()} node")
 
     def _hear(self, message: String) -> None:
         try:

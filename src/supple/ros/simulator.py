@@ -10,6 +10,7 @@ from geometry_msgs.msg import PointStamped
 from rosgraph_msgs.msg import Clock
 
 from supple.errors import InputError
+from supple.gate import PATIENCE
 from supple.ros.member import POLL_SECONDS
 from supple.ros.roster import Life
 from supple.ros.stage_node import StageNode
@@ -89,7 +90,7 @@ class SimulatorNode(StageNode):
         interval = self.spec.period / speed if speed else 0.0
         # Catch up on a late tick or two, but not on a long stall.
         self._due = max(self._due, time.monotonic() - 2 * interval) + interval
-        self._deadline = time.monotonic() + (interval or math.inf)
+        self._deadline = time.monotonic() + PATIENCE * (interval or math.inf)
         stamp = stamp_at(signals[0].index * self.spec.period)
         self.send(signals, stamp)
         self._clock_out.publish(Clock(clock=stamp))

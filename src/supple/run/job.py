@@ -23,7 +23,8 @@ def make_job(spec: ArmSpec, settings: Settings) -> Job:
     stored = {}
     if run.model:
         stored = load_model(Path(run.model).expanduser(), identity(spec, run.method))
-        if not stored.keys() & method.parts.keys():
+        # A run that ended before its first fit has saved only scales.
+        if not stored.keys() & method.parts.keys() - {"estimator", "babbler"}:
             raise InputError(f"the model {run.model} holds nothing for the {run.stack} stack")
     usual = 0.0 if "learner" in stored else method.babble_seconds
     seconds = run.babble_seconds if run.babble_seconds >= 0 else usual

@@ -32,6 +32,7 @@ def identity(spec: ArmSpec, method: str) -> dict[str, Any]:
         "sensors": list(spec.sensors),
         "low": spec.low.tolist(),
         "high": spec.high.tolist(),
+        "rest": spec.rest.tolist(),
     }
 
 

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,10 +19,12 @@ class Outcome:
     exit_status: int = 0
 
     @classmethod
-    def failure(cls, error: Exception) -> "Outcome":
-        return cls(
-            "failed", one_line(error), getattr(error, "exit_status", SuppleError.exit_status)
-        )
+    def failure(cls, error: Exception, where: str = "supple") -> "Outcome":
+        """An error that supple did not foresee is a bug, so its traceback is shown too."""
+        if isinstance(error, SuppleError):
+            return cls("failed", one_line(error), error.exit_status)
+        traceback.print_exception(error)
+        return cls("failed", f"{where} crashed: {one_line(error)}", SuppleError.exit_status)
 
 
 INTERRUPTED = Outcome("stopped", "interrupted", 1)

@@ -1,6 +1,5 @@
 """`supple run` without ROS: the plain loop, with results and a progress bar."""
 
-from supple.errors import SuppleError
 from supple.run.loop import Loop
 from supple.run.outcome import INTERRUPTED, Outcome, interruptions
 from supple.run.progress import Progress, closing_lines
@@ -25,7 +24,7 @@ def run_plain(settings: Settings) -> Outcome:
                             outcome = INTERRUPTED
                 finally:
                     progress.close()
-        except SuppleError as error:
+        except Exception as error:
             outcome = Outcome.failure(error)
         if recorder:
             summary = recorder.finish(outcome.kind, outcome.reason, loop.statuses())

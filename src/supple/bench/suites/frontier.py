@@ -10,6 +10,7 @@ from supple.bench.deadlines import late_shares, step_p99_ms
 from supple.bench.suite import Options, Target
 from supple.bench.tracking import SCORED_SEEDS, protocol, track
 from supple.run.parameter_file import load_settings
+from supple.stacks.babble.babbler import GOALS
 
 TARGETS = {
     "rmse_mm": Target(at_most=1.7),
@@ -64,14 +65,18 @@ def accuracy(options: Options, hour: float) -> dict[str, float]:
         pam6(track, 12.0, 10),
         pam6(track, 3.0, 10),
         pam6(with_payload, 12.0, 1),
+        [(work, settings.but(GOALS, pace=0)) for work, settings in pam6(track, 3.0, 10)],
     ]
     results = iter(options.map(_call, [case for group in groups for case in group]))
-    (soaked,), arms, slow, fast, loaded = ([next(results) for _ in group] for group in groups)
+    (soaked,), arms, slow, fast, loaded, abrupt = (
+        [next(results) for _ in group] for group in groups
+    )
     nrmse = [np.sqrt(np.mean(np.square(laps))) for laps in arms]
     return {
         "rmse_mm": np.mean([run.rmse_mm() for run in slow]),
         "first_lap_mm": np.mean([run.first_lap_mm for run in slow]),
         "fast_rmse_mm": np.mean([run.rmse_mm() for run in fast]),
+        "fast_after_slow_babbling_mm": np.mean([run.rmse_mm() for run in abrupt]),
         "payload_first_lap_mm": np.mean([run.first_lap_mm for run in loaded]),
         "command_change": np.mean([run.roughness for run in slow]),
         "fast_command_change": np.mean([run.roughness for run in fast]),

@@ -18,6 +18,7 @@ TARGETS = {
     "hill6_rmse_mm": Target(at_most=0.5),
     "peak_memory_mb": Target(at_most=400),
     "long_peak_memory_mb": Target(at_most=400),
+    "memory_growth": Target(at_most=1.1),
 }
 _LONG_LAPS = 193  # with the babbling, ten times the robot time of ten laps
 
@@ -35,5 +36,6 @@ def measure(options: Options) -> dict[str, float]:
     ros = ("--ros",) if importlib.util.find_spec("rclpy") else ()
     for key, laps in ("peak_memory_mb", 10), ("long_peak_memory_mb", _LONG_LAPS):
         figures[key] = peak_of_run_mb("pam6", "--laps", str(laps), *ros)
+    figures["memory_growth"] = figures["long_peak_memory_mb"] / figures["peak_memory_mb"]
     others = [method for method in METHODS if method != "default"]
     return figures | side_by_side(options, ["pam6", "hill6"], methods=others)

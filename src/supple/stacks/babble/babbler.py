@@ -10,6 +10,7 @@ import numpy as np
 from supple.arm import Matrix, Vector
 from supple.curve import Curve
 from supple.errors import InputError
+from supple.glitches import believable
 from supple.learning.babbling import GoalParams, reaches
 from supple.learning.itinerary import Itinerary, Leg, laps_of
 from supple.live import LiveMotion
@@ -154,6 +155,9 @@ class Babbler(Part):
 
     def _next(self, tick: Tick) -> Leg:
         if np.isfinite(tick.outputs).all():
+            # What a pause shows is where to go on from, and is no part of the warm-up's motion.
+            if self._paused and self._seen:
+                self._seen.pop()
             self._seen.append(tick.outputs)
         if not tick.enabled:
             self._paused = True
@@ -161,10 +165,12 @@ class Babbler(Part):
         self._ticks += 1
         if self._itinerary is None:
             if self._ticks < self._lead_in or not self._seen:
+                self._paused = False
                 return Leg(Phase.WARMUP if self._warmup else Phase.HOME, 0, self._nowhere)
             if self._warmup and len(self._seen) > 1:
                 self.placement = Placement.around(np.array(self._seen))
-            legs = self.legs(start := self._seen[-1])
+            seen = np.array(self._seen)
+            legs = self.legs(start := seen[believable(seen)][-1])
             self._itinerary = Itinerary(
                 self._then_wait(legs, start) if self.takes_requests else legs, start
             )
