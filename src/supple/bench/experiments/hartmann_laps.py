@@ -24,6 +24,5 @@ def run(options: Options) -> None:
             axes.plot(*1e3 * result.goals[0, :, :2].T, "--", color=INK, linewidth=1, label="path")
             title = f"{arm}, {method}: {result.rmse_mm():.3g} mm"
             axes.set(title=title, xlabel="x (mm)", ylabel="y (mm)", aspect="equal")
-            axes.label_outer()
         figure.axes[0].legend(loc="center")
     publish(options, figures)
