@@ -51,7 +51,7 @@ class _Log:
         """Whether no joint was blocked for long enough that there can have been an obstacle."""
         return bool(period * np.count_nonzero(~self.free) < _BRUSH)
 
-    def trial(self, period: float, size: Vector, gains: Gains) -> Trial:
+    def trial(self, period: float, size: Vector, gains: Gains, share: float) -> Trial:
         seen = np.isfinite(self.measured).all(axis=1)
         times = period * np.arange(len(seen))
         captured = np.maximum.accumulate(times - self.age)[seen]
@@ -59,7 +59,7 @@ class _Log:
         walls = find_walls(self.plan, measured, self.applied, size, period)
         free = (self.free | self.brushed(period)) & ~touching(walls, measured, size)
         signals = self.applied, self.feedforward, self.scored, free, walls, size
-        return Trial(self.plan, measured, *signals, self.stiffness, gains)
+        return Trial(self.plan, measured, *signals, self.stiffness, gains, share)
 
 
 class Follower:
@@ -225,7 +225,7 @@ class Follower:
             self._log = None
             if log.whole and self.learning:
                 self._finished = partial(
-                    log.trial, self._spec.period, self._size, self._gains_left()
+                    log.trial, self._spec.period, self._size, self._gains, self._feedback.share
                 )
                 self._trials += 1
             if log.brushed(self._spec.period) and log.scored.any():

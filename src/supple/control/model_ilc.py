@@ -32,6 +32,9 @@ _CAUTION = 0.01
 _FITS = 6  # trials of a path that the model is fitted after
 _GOOD_GAIN = 0.8  # of the best error; a step that leaves less has paid well
 _HANDOVER = 0.4  # s; a repeated trial takes over this long before its path, and in as long
+_SHAKEN = 0.3  # feedback that backs off to less than this share is halved from then on
+_LUCKY = 1.1  # a best trial whose repeat is this much worse gives way to that, and steps go on
+_FRESH_STARTS = 3  # how often, for one path and load
 _SETBACK = 2.0  # an error this many times the best is checked by repeating the best
 _OUTDATED = 0.05  # weight left to records from before a change of load
 
@@ -75,7 +78,7 @@ class ModelIlc:
         self._check, self._repeating = self._best is not None, False
         self._gaining, self._last_error = True, 0.0
         self._walls, self._size = no_walls(len(bounds[0])), bounds[1] - bounds[0]
-        self._aimed_short = False
+        self._aimed_short, self._fresh_starts = False, 0
 
     def learn(self, trial: Trial) -> None:
         if self._best and not self._applies(trial.plan, trial.stiffness):
@@ -88,13 +91,17 @@ class ModelIlc:
         if self._aimed_short or not trial.free.all():
             self._meet_obstacle(trial)
             return
-        if np.abs(trial.gains).sum() < 0.7 * np.abs(self._gains).sum():  # it shook the arm
+        if trial.share < _SHAKEN:
             self._feedback /= 2
         same = self._best is not None and trial.error <= self._params.changed * self._best.error
         if self._best is None:
             self._restart(trial)
         elif self._repeating and (same or recovering):
             self._check = not same
+            lucky = same and trial.error > _LUCKY * self._best.error
+            if lucky and self._misses and self._fresh_starts < _FRESH_STARTS:
+                self._best, self._misses, self._caution = trial, 0, 5 * _CAUTION
+                self._fresh_starts += 1
             return
         elif self._repeating:
             self._changes, self._feedback = self._changes + 1, 1.0
@@ -183,7 +190,7 @@ class ModelIlc:
         return bool(best and best.repeats_in(plan) and np.isclose(stiffness, best.stiffness, 0.02))
 
     def _restart(self, trial: Trial) -> None:
-        self._best, self._gaining = trial, True
+        self._best, self._gaining, self._fresh_starts = trial, True, 0
         self._trials, self._misses, self._caution, self._check = 0, 0, _CAUTION, False
 
     def _judge(self, trial: Trial, best_error: float) -> None:

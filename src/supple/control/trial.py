@@ -30,7 +30,8 @@ class Trial:
         free: (rows,), false while a joint was blocked.
         walls: as from `find_walls`.
         size: (joints,), the extent of the motion.
-        gains: the feedback that was left at the end.
+        gains: the feedback that the trial began with.
+        share: what was left of it at the end, after backing off from a shake.
     """
 
     plan: Matrix
@@ -43,6 +44,7 @@ class Trial:
     size: Vector
     stiffness: float
     gains: Gains
+    share: float
 
     @property
     def error(self) -> float:
