@@ -25,6 +25,7 @@ FILE = "pamy_table_tennis.npz"
 PERIOD, AHEAD, BACK, FIRST_SCORED = 0.01, 10, 10, 12
 _HELD_OUT = 0.2  # the last episodes: of 1026, those from 820 on
 _WARMUP_EPISODES = 40
+_FINAL_FITS = 4  # each takes the hyperparameters one step further, as a run's many fits do
 
 
 class Episode(NamedTuple):
@@ -126,7 +127,8 @@ def forward_model(training: Sequence[Episode], **changes: Any) -> Predictor:
 
     for episode in training:
         learner.observe(estimates(episode), learn=True)
-    learner.refit()
+    for _ in range(_FINAL_FITS):
+        learner.refit()
     return predict
 
 

@@ -17,8 +17,9 @@ from supple.parameters import param
 
 _FIT_SECONDS = 0.4  # a fit takes effect this long after it starts
 _NOISE_SHARE = 0.7  # of a miss; the rest is taken for real motion
-_FROZEN_OFFSET_GAIN = 0.03
+_FROZEN_OFFSET_RATE = 0.3  # 1/s
 _FEWEST_ROWS = 8
+_LONGEST_GUESS = 1.0
 _NEWS, _MOST_PATIENCE = 6.0, 8  # while steps say less than this, fits are that much rarer
 _LEAP, _LEAP_SECONDS = 0.25, 0.35
 _SHORTEST_ERA = 3.0  # s
@@ -134,18 +135,20 @@ class ForwardModel:
             self._leaps = self._leaps + 1 if leap else 0
             seen = seen and not 0 < self._leaps <= max(_LEAP_SECONDS / self._step, 1)
             if not seen:
-                move = expected
+                move = expected.clip(-_LONGEST_GUESS, _LONGEST_GUESS)
             elif settled and learn:
                 self._watch_load(dynamics)
                 miss = dynamics.learn(features, (move - self._offset)[None], self.era)
                 self._offset *= 0.9
             elif settled:
                 miss = move - expected
-                self._offset += _FROZEN_OFFSET_GAIN * miss
+                self._offset += min(_FROZEN_OFFSET_RATE * self._step, 0.1) * miss
         if learn and seen and settled:
             row = self._echo, move, float(self._clock), float(self.era), 1.0
             self._fresh.append(Experience(window, hidden, *(np.array([one]) for one in row)))
         self._clock += 1
+        # Unbounded, a poor model's errors would feed back into its own inputs and run away.
+        miss = miss.clip(-_LONGEST_GUESS, _LONGEST_GUESS)
         move = move - _NOISE_SHARE * miss
         self._outputs = _pushed(self._outputs, self.position + move)
         units = self.friction.travel(self._units[-1], self._outputs[-2:])
