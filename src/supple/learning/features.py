@@ -21,11 +21,6 @@ class History:
         self._rows[slot] = self._rows[slot + self._length] = row
         self.count += 1
 
-    def blocks(self, count: int, stride: int) -> Matrix:
-        """Means over the last `count` blocks of `stride` rows, oldest first: (count, width)."""
-        rows = self.last(count * stride)
-        return rows if stride == 1 else rows.reshape(count, stride, -1).mean(axis=1)
-
     def last(self, count: int) -> Matrix:
         end = (self.count - 1) % self._length + self._length + 1
         return self._rows[end - count : end]
