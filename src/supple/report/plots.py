@@ -1,6 +1,7 @@
 """The report's plots, as images to put in a page."""
 
 import base64
+import gc
 import io
 import warnings
 from typing import NamedTuple
@@ -56,6 +57,8 @@ def data_url(figure: Figure) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
         figure.savefig(buffer, format="png", dpi=130, pil_kwargs={"compress_level": 3})
+    figure.clear()
+    gc.collect()  # a figure's buffers are in cycles, and would add up
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 

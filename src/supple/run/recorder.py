@@ -1,5 +1,6 @@
 """The part that scores each tick and keeps the results."""
 
+import ctypes
 import json
 import math
 import time
@@ -137,6 +138,8 @@ class Recorder(Part):
             if self._bag:
                 self._bag.close()
             (self.folder / "summary.json").write_text(json.dumps(summary, indent=1) + "\n")
+            # Hand back what the fits have left with the allocator, before the plots take more.
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
             write_report(self.folder)
         except OSError as error:
             raise SuppleError(f"cannot write to {self.folder}: {error.strerror}") from error
