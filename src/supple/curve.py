@@ -1,8 +1,10 @@
 """Paths in the arm's outputs, and smooth ways onto them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from supple.arm import Matrix, Vector
 
@@ -57,3 +59,8 @@ def _eased(share: Vector) -> Vector:
 def reach(start: Vector, end: Vector, steps: int) -> Matrix:
     """A straight minimum-jerk move (steps, outputs) that leaves `start` and ends on `end`."""
     return start + np.outer(minimum_jerk(steps), end - start)
+
+
+def held(values: NDArray[Any], rows: int) -> NDArray[Any]:
+    """The first `rows` rows of a signal whose last row holds for ever."""
+    return values[np.minimum(np.arange(rows), len(values) - 1)]

@@ -1,11 +1,10 @@
 """Predict the joints of a real muscle arm, PAMY (Büchler et al., 2020), ten steps ahead."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
@@ -96,7 +95,7 @@ def held_out_rmse(
     return float(np.sqrt(np.mean(np.vstack(errors) ** 2)))
 
 
-def forward_model(training: Sequence[Episode], **changes: Any) -> Predictor:
+def forward_model(training: Sequence[Episode]) -> Predictor:
     """The default's estimator and forward model, with the protocol's step and horizon."""
     spec, rng = _spec(training), np.random.default_rng(0)
     warmup = [tick for episode in training[:_WARMUP_EPISODES] for tick in episode.ticks()]
@@ -105,9 +104,7 @@ def forward_model(training: Sequence[Episode], **changes: Any) -> Predictor:
         estimator.observe(tick)
     # Episodes are short, so the window is too; and the recording is long, so more of it is kept.
     model = ModelParams(PERIOD, longest_delay=0.05, memory=1e9, rows=4000, refit_seconds=40.0)
-    params = LearnerParams(
-        replace(model, **changes), DriftParams(0, 0, 0), InversionParams(), ExplorationParams()
-    )
+    params = LearnerParams(model, DriftParams(0, 0, 0), InversionParams(), ExplorationParams())
     learner = ForwardLearner(
         spec, params, rng, np.vstack([e.positions for e in training]).std(axis=0)
     )

@@ -15,9 +15,8 @@ _LOW_GAIN = {PID: {"kp": PAPER_FEEDBACK.position, "ki": 0, "kd": PAPER_FEEDBACK.
 
 
 class Learning(NamedTuple):
-    """`left` (trials,) is each trial's error over `start`; `pid` is the tuned baseline's."""
+    """`left` (trials,) is each trial's error over the start's; `pid` is the tuned baseline's."""
 
-    start: float
     left: Vector
     pid: float
 
@@ -37,7 +36,7 @@ def learning(plant: str, seed: int, trials: int, with_pid: bool = False) -> Lear
     if with_pid:
         with rig_and_path(plant, "pid", seed)[0] as tuned:
             pid = tuned.practise(path, 2)[-1].error
-    return Learning(start, errors / start, pid / start)
+    return Learning(errors / start, pid / start)
 
 
 def paper_left(seed: int, trials: int = 41) -> float:

@@ -43,6 +43,11 @@ def protocol(arm: str, seed: int, lap_seconds: float = 12.0, **run: object) -> S
     return settings.but(BABBLER, region="ellipse").but(SHAPE, lap_seconds=lap_seconds)
 
 
+def ellipse_trial(arm: str, seed: int, method: str = "paper") -> Settings:
+    """Hartmann et al.'s simulations: babble around an ellipse, then draw it in 9 s laps."""
+    return protocol(arm, seed, 9.0, method=method, path="ellipse")
+
+
 def track(settings: Settings, arm: Any = None) -> Tracking:
     """Run to the end, and score the arm's true position, which no controller sees."""
     with Loop(settings, arm) as loop:

@@ -10,7 +10,8 @@ from scipy.ndimage import gaussian_filter1d
 from supple.arm import Matrix
 from supple.control.feedback import Gains
 from supple.control.refinement import Problem, feedback_matrix
-from supple.control.trial import Outset, Trial, held, low_pass
+from supple.control.trial import Outset, Trial, low_pass
+from supple.curve import held
 from supple.learning.joint_model import JointModel
 
 _WORKING_PERIOD = 0.02  # s; faster arms are learned on every few rows

@@ -11,9 +11,9 @@ from supple.arm import ArmSpec, Matrix, Vector
 from supple.control.contact import ContactGuard
 from supple.control.feedback import Feedback, Gains
 from supple.control.nominal import Nominal
-from supple.control.trial import Knowledge, Outset, Trial, TrialLearner, held, reference_map
+from supple.control.trial import Knowledge, Outset, Trial, TrialLearner, reference_map
 from supple.control.walls import find_walls, touching
-from supple.curve import minimum_jerk
+from supple.curve import held, minimum_jerk
 from supple.deferred import Deferred
 from supple.signals import Phase, Segment, Tick
 

@@ -13,10 +13,10 @@ from supple.control.trial import (
     Outset,
     Trial,
     Window,
-    held,
     low_pass,
     reference_map,
 )
+from supple.curve import held
 from supple.errors import InputError
 from supple.learning.segment_map import MapParams, SegmentMap
 from supple.parameters import param

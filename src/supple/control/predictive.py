@@ -6,6 +6,7 @@ import numpy as np
 
 from supple.arm import Matrix, Vector
 from supple.control.inversion import Inverse, InversionParams
+from supple.curve import held
 from supple.learning.dynamics import Dynamics
 from supple.learning.forward_model import ForwardModel, Response
 
@@ -42,9 +43,9 @@ class PredictiveControl:
         """The next command (actuators,), given where to be after each step (steps, outputs)."""
         self._reference = reference
         steps = self._horizon(dynamics)
-        reference, plan = reference[:steps], padded(self._plan, steps)
+        reference, plan = reference[:steps], held(self._plan, steps)
         errors = model.position - reference if self._errors is None else self._errors
-        course = reference + padded(errors, steps).clip(-_LEASH, _LEASH)
+        course = reference + held(errors, steps).clip(-_LEASH, _LEASH)
         if self._ready is None or self._ready[1].steps != steps:
             self._ready = self._invert(dynamics, model.linearise(dynamics, plan, course))
         (response, inverse), self._ready = self._ready, None
@@ -64,9 +65,9 @@ class PredictiveControl:
         """After `command`: linearise for the next one, which then needs only the measurement."""
         if self._errors is not None:
             steps = self._horizon(dynamics) + 1
-            plan = padded(np.vstack([self._last, self._plan]), steps)
-            errors = padded(np.vstack([self._errors[0], self._errors]), steps)
-            course = padded(self._reference, steps) + errors.clip(-_LEASH, _LEASH)
+            plan = held(np.vstack([self._last, self._plan]), steps)
+            errors = held(np.vstack([self._errors[0], self._errors]), steps)
+            course = held(self._reference, steps) + errors.clip(-_LEASH, _LEASH)
             self._ready = self._invert(dynamics, model.linearise(dynamics, plan, course, skip=1))
 
     def _horizon(self, dynamics: Dynamics) -> int:
@@ -84,8 +85,3 @@ class PredictiveControl:
         excess = min(float(np.sqrt(np.mean((revision / allowed) ** 2))), 3.0) - 1
         pace = _RESTRAINT_RISE if excess > 0 else _RESTRAINT_FALL
         self.restraint = float(np.clip(self.restraint * np.exp(pace * excess), 1, _MOST_RESTRAINT))
-
-
-def padded(rows: Matrix, count: int) -> Matrix:
-    """The first `count` rows, with the last one repeated if there are fewer."""
-    return rows[np.minimum(np.arange(count), len(rows) - 1)]

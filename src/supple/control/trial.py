@@ -142,8 +142,3 @@ def low_pass(values: Matrix, hertz: float, period: float, order: int = 2) -> Mat
     """Filter along the rows with no lag: a Butterworth filter, run forward and back."""
     sections = butter(order, min(2 * hertz * period, 0.5), output="sos")
     return sosfiltfilt(sections, values, axis=0, padlen=min(len(values) - 1, 40))
-
-
-def held(values: NDArray[Any], rows: int) -> NDArray[Any]:
-    """The first `rows` rows of a signal whose last row holds for ever."""
-    return values[np.minimum(np.arange(rows), len(values) - 1)]

@@ -8,12 +8,11 @@ import numpy as np
 from supple.arm import ArmSpec, Matrix, Vector
 from supple.errors import ArmError
 from supple.glitches import believable
-from supple.learning.reservoir import Reservoir, sparse_weights
+from supple.learning.reservoir import NETWORK, Reservoir, sparse_weights
 from supple.learning.scales import Scale, command_scale, output_scale, sensor_scale
 from supple.parameters import param
 from supple.signals import Estimate, Tick
 
-_SENSOR_CLIP = 10.0  # a sensor that was nearly still in the warm-up must not swamp the rest
 _SPEED_SECONDS = 0.05
 
 
@@ -60,9 +59,7 @@ class EchoEstimator:
                 -np.expm1(-spec.period / np.maximum(constants, 1e-9)),
             )
         else:
-            self._reservoir = Reservoir(
-                *(stored[k] for k in ("weights", "input_weights", "bias", "leak"))
-            )
+            self._reservoir = Reservoir(*(stored[k] for k in NETWORK))
             self._outputs, self._sensed = Scale(*stored["outputs"]), Scale(*stored["sensors"])
             self._lag = float(stored["lag"])
 
@@ -79,9 +76,7 @@ class EchoEstimator:
     def learned(self) -> dict[str, Matrix] | None:
         if not self._ready:
             return None
-        network = {
-            k: getattr(self._reservoir, k) for k in ("weights", "input_weights", "bias", "leak")
-        }
+        network = {k: getattr(self._reservoir, k) for k in NETWORK}
         scales = {"outputs": self._outputs.stacked(), "sensors": self._sensed.stacked()}
         return {**network, **scales, "lag": np.array(self._lag)}
 
@@ -115,7 +110,7 @@ class EchoEstimator:
         change = (position - self._position) / period * (1.0 if seen else 0.8)
         self._speed, self._position = self._speed + blend * (change - self._speed), position
         self._sensors = np.where(np.isfinite(tick.sensors), tick.sensors, self._sensors)
-        sensors = np.nan_to_num(self._sensed(self._sensors)).clip(-_SENSOR_CLIP, _SENSOR_CLIP)
+        sensors = self._sensed.bounded(self._sensors)
         inputs = np.concatenate([position, self._speed, sensors, self._commands(tick.applied)])
         features = np.concatenate([sensors, self._reservoir.step(inputs)])
         return Estimate(self._outputs.undo(position), tick.applied, features, seen, self._lag)

@@ -8,7 +8,8 @@ import numpy as np
 
 from supple.arm import ArmSpec, Matrix, Vector
 from supple.control.inversion import InversionParams
-from supple.control.predictive import PredictiveControl, padded
+from supple.control.predictive import PredictiveControl
+from supple.curve import held
 from supple.errors import InputError
 from supple.learning.dynamics import DriftParams
 from supple.learning.exploration import Exploration, ExplorationParams
@@ -184,22 +185,22 @@ class ForwardLearner:
         # An arm's frame usually has its origin at the shoulder. If not, those units go unused.
         self.model.friction.pivot = scale(np.zeros_like(scale.center))
 
-    def _plan(self, preview: Matrix, held: Vector) -> None:
+    def _plan(self, preview: Matrix, present: Vector) -> None:
         if (dynamics := self.model.dynamics) is None or self._outputs is None:
             return
         spec, scale, stride = self._spec, self._commands, self.stride
         if self.control is None:
             rate = spec.rate_limit * stride * spec.period / scale.unit
             self.control = PredictiveControl(
-                held, (scale(spec.low), scale(spec.high), rate), self._params.control
+                present, (scale(spec.low), scale(spec.high), rate), self._params.control
             )
         # A late camera shows the past, so it is compared with the reference of that time.
         late = min(max(self._lag, 0.0), _LONGEST_CAMERA_LAG) / spec.period
         timeline = np.concatenate([self._past.last(int(late) + 2)[:-1], preview])
         wanted = timeline[1:] + late % 1 * (timeline[:-1] - timeline[1:])
-        wanted = padded(wanted, max(len(wanted) // stride, 3) * stride)
+        wanted = held(wanted, max(len(wanted) // stride, 3) * stride)
         mean = self.control.command(self.model, dynamics, self._steps(self._outputs(wanted)))
-        self._aim = held + (mean - held) / (1 - ((stride + 1) // 2 - 1) / (2 * stride))
+        self._aim = present + (mean - present) / (1 - ((stride + 1) // 2 - 1) / (2 * stride))
 
     def _steps(self, ticks: Matrix) -> Matrix:
         return np.add.reduceat(ticks, range(0, len(ticks), self.stride)) / self.stride

@@ -6,6 +6,8 @@ import numpy as np
 
 from supple.arm import Matrix, Vector
 
+NETWORK = ("weights", "input_weights", "bias", "leak")  # the arrays that make a `Reservoir`
+
 
 def sparse_weights(
     rng: np.random.Generator, units: int, radius: float, density: float = 0.1

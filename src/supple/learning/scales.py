@@ -6,6 +6,7 @@ import numpy as np
 
 from supple.arm import ArmSpec, Matrix, Vector
 
+_BOUND = 10.0
 _REACH = 2.5  # goals lie about this many times further out than the warm-up went
 
 
@@ -18,6 +19,10 @@ class Scale:
 
     def __call__(self, values: Vector) -> Vector:
         return (values - self.center) / self.unit
+
+    def bounded(self, values: Vector) -> Vector:
+        """With NaN as 0, and clipped: a sensor that was still at first must not swamp the rest."""
+        return np.nan_to_num(self(values)).clip(-_BOUND, _BOUND)
 
     def undo(self, scaled: Vector) -> Vector:
         return self.center + self.unit * scaled

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from supple.arm import ArmSpec, Matrix, Vector
-from supple.learning.reservoir import Reservoir, sparse_weights
+from supple.learning.reservoir import NETWORK, Reservoir, sparse_weights
 from supple.learning.scales import Scale, command_scale, sensor_scale
 from supple.parameters import param
 from supple.signals import Estimate, Tick
-
-_NETWORK = ("weights", "input_weights", "bias", "leak")
-_SENSOR_CLIP = 10.0
 
 
 @dataclass
@@ -51,7 +48,7 @@ class SensorEcho:
         self._backlog: list[tuple[Vector, Vector]] = []
         self._scale: Scale | None = None
         if stored is not None:
-            self._reservoir = Reservoir(*(stored[name] for name in _NETWORK))
+            self._reservoir = Reservoir(*(stored[name] for name in NETWORK))
             self._scale = Scale(*stored["sensors"])
             return
         inputs = (len(self._sensors), params.sensor_gain), (len(spec.rest), params.command_gain)
@@ -75,7 +72,7 @@ class SensorEcho:
                 return []
             self._scale = sensor_scale(np.array([sensors for sensors, _ in self._backlog]))
         for sensors, applied in self._backlog:
-            scaled = np.nan_to_num(self._scale(sensors)).clip(-_SENSOR_CLIP, _SENSOR_CLIP)
+            scaled = self._scale.bounded(sensors)
             self._ticks += 1
             if self._ticks % self._every == 0:
                 self._reservoir.step(np.concatenate([scaled, self._commands(applied)]))
@@ -88,5 +85,5 @@ class SensorEcho:
     def learned(self) -> dict[str, Matrix] | None:
         if self._scale is None:
             return None
-        network = {name: getattr(self._reservoir, name) for name in _NETWORK}
+        network = {name: getattr(self._reservoir, name) for name in NETWORK}
         return {**network, "sensors": self._scale.stacked()}

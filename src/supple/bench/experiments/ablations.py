@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from supple.bench.challenges import BABBLE_SECONDS, on_random_arm, with_payload
-from supple.bench.hartmann import plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.suite import Options
 from supple.bench.tracking import SCORED_SEEDS, protocol, track
 from supple.run.parameter_file import load_settings

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from supple.bench.aftereffects import EXPERIENCED, on_known_path, on_unknown_paths
-from supple.bench.hartmann import plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.suite import Options
 from supple.bench.tracking import SCORED_SEEDS
 from supple.report.plots import BLUE, INK, ORANGE, PALE

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.stats import ttest_ind
 
-from supple.bench.hartmann import ellipse_trial, plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.methods import track_groups
 from supple.bench.suite import Options
+from supple.bench.tracking import ellipse_trial
 from supple.report.plots import INK, PALE
 from supple.run.settings import Section
 from supple.stacks.babble.paper import ACTION, ECHO, EXPERTS, KERNEL

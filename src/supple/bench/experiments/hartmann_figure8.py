@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from supple.bench.hartmann import plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.suite import Options
 from supple.bench.tracking import SCORED_SEEDS, protocol, track
 from supple.report.plots import BLUE, INK

@@ -1,8 +1,8 @@
 """Fig. 3 of Hartmann et al.: ten laps on the two simulated arms, here by all four methods."""
 
-from supple.bench.hartmann import ellipse_trial, plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.suite import Options
-from supple.bench.tracking import SCORED_SEEDS, track
+from supple.bench.tracking import SCORED_SEEDS, ellipse_trial, track
 from supple.report.plots import BLUE, INK
 from supple.stacks.babble import METHODS
 

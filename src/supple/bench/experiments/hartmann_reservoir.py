@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from supple.arm import Matrix, Vector
-from supple.bench.hartmann import ellipse_trial, plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.suite import Options
-from supple.bench.tracking import SCORED_SEEDS
+from supple.bench.tracking import SCORED_SEEDS, ellipse_trial
 from supple.report.plots import BLUE, INK, ORANGE
 from supple.run.loop import Loop
 from supple.run.settings import RUN, Settings

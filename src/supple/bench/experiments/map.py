@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from supple.bench.hartmann import plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.maps import growth, map_errors, strike_indices
 from supple.bench.suite import Options
 from supple.bench.tracking import SCORED_SEEDS

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from matplotlib.axes import Axes
 
-from supple.bench.hartmann import plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.qbmove import PERIOD
 from supple.bench.repetition import curve
 from supple.bench.rig import Pass

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from supple.arm import Matrix
-from supple.bench.hartmann import plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.qbmove import PERIOD, SEGMENT_TICKS, random_path
 from supple.bench.reaching import Reacher, Setup, practice_paths, reacher
 from supple.bench.suite import Options

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from supple.bench.hartmann import plot, publish
+from supple.bench.figures import plot, publish
 from supple.bench.qbmove import PERIOD
 from supple.bench.reaching import Setup
 from supple.bench.suite import Options

@@ -1,4 +1,4 @@
-"""What the experiments of Hartmann et al. (2012) share."""
+"""How an experiment saves its plots and figures."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,14 +8,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from supple.bench.suite import Options, table
-from supple.bench.tracking import protocol
 from supple.report.plots import STYLE
-from supple.run.settings import Settings
-
-
-def ellipse_trial(arm: str, seed: int, method: str = "paper") -> Settings:
-    """The paper's simulations: babble around an ellipse, then draw it ten times in 9 s each."""
-    return protocol(arm, seed, 9.0, method=method, path="ellipse")
 
 
 @contextmanager
