@@ -6,12 +6,12 @@ from typing import Any
 from supple.errors import InputError
 
 
-def require(module: str, purpose: str, requirement: str = "") -> Any:
+def require(module: str, purpose: str) -> Any:
     """Return the module, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
         raise InputError(
-            f"{purpose} needs {package} ({error}); run: pip install {requirement or package}"
+            f"{purpose} needs {package} ({error}); run: pip install {package}"
         ) from error

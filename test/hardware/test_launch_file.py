@@ -44,3 +44,16 @@ def test_a_real_arm_needs_a_hardware_file():
     output = finish(launch())
     assert "needs a hardware file" in output
     assert "process started" not in output
+
+
+def test_a_second_launch_does_not_join_the_first_ones_bridge(tmp_path):
+    first = launch("emulate:=true", "arm:=qbmove", "workstation:=127.0.0.1")
+    try:
+        with Observer("robot") as observer:
+            observer.until(lambda: observer.node.count_publishers("arm"))
+        output = finish(second := launch("emulate:=true", "arm:=qbmove", f"out:={tmp_path}"))
+    finally:
+        os.killpg(first.pid, signal.SIGINT)
+        finish(first)
+    assert "the bridge did not start" in output
+    assert second.returncode != 0

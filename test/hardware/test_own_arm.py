@@ -63,6 +63,8 @@ def test_after_a_failure_the_old_command_is_not_sent_again(how):
     assert driver.hold() is None
     with pytest.raises(DeviceError, match="not engaged"):
         driver.write(np.ones(2))
+    with pytest.raises(DeviceError, match="would jump to `low`"):
+        driver.engage()
 
 
 def test_a_start_that_would_be_a_jump_is_refused():

@@ -54,4 +54,4 @@ def test_the_suggested_channels_undo_a_crossing():
     spec, found = findings_of(wiring)
     suggested = suggest(load_hardware("", emulate=True), spec, found, np.zeros(1))
     assert (wiring[:, list(suggested.get(VALVES).command_channels)] == np.eye(5)).all()
-    assert not suggested.get(RIG).emulate
+    assert suggested.get(RIG).emulate

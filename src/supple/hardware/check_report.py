@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from supple.arm import ArmSpec, Vector
-from supple.hardware.params import RIG, VALVES
+from supple.hardware.params import VALVES
 from supple.hardware.step_test import Finding, noise_of, readings
 from supple.run.paths import SHAPE
 from supple.run.settings import Settings
@@ -69,8 +69,10 @@ def finding_lines(spec: ArmSpec, findings: Sequence[Finding]) -> list[str]:
 def suggest(
     settings: Settings, spec: ArmSpec, findings: Sequence[Finding], at_rest: Vector
 ) -> Settings:
-    """The settings with crossed valves sorted out, and shapes placed where the arm rests."""
-    settings = Settings({at: v for at, v in settings.given.items() if at not in RIG.declared()})
+    """The settings with crossed valves sorted out, and shapes placed where the arm rests.
+
+    Those of a rehearsal still say `emulate`, since what was found holds for no real arm.
+    """
     drives = [found.drives for found in findings]
     if settings.run.arm == "valves" and sorted(drives) == sorted(spec.actuators):
         channels = settings.get(VALVES).command_channels or range(len(drives))

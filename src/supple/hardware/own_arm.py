@@ -17,6 +17,8 @@ from supple.hardware.params import BridgeParams
 from supple.run.plant import Plant
 from supple.signals import Tick
 
+_NEAR = 0.05  # of a command's range
+
 
 class OwnDriver(Driver):
     """Such an arm cannot be asked which command it holds, so the parameter `start` says.
@@ -40,6 +42,7 @@ class OwnDriver(Driver):
         if params.vented:
             self.vented = spread(params.vented, self.actuators, "bridge: vented")
         self._held: Vector | None = None
+        self._sent: Vector | None = None
 
     def engage(self) -> Vector:
         outputs, sensors = self.read()
@@ -48,8 +51,14 @@ class OwnDriver(Driver):
             start = starts[self._start][: len(self.actuators)]
             if not np.isfinite(start).all():
                 raise DeviceError(f"the {self._start} to start from are not finite")
+            assumed = self._start in ("rest", "low") and self._sent is not None
+            if assumed and np.any(np.abs(start - self._sent) > _NEAR * (self.high - self.low)):
+                raise DeviceError(
+                    f"the arm may still hold its last command, and would jump to `{self._start}`; "
+                    "bring it there, and start the bridge again"
+                )
             self._held = start.clip(self.low, self.high)
-            if np.any(np.abs(start - self._held) > 0.05 * (self.high - self.low)):
+            if np.any(np.abs(start - self._held) > _NEAR * (self.high - self.low)):
                 self._held = None
                 raise DeviceError(f"the {self._start} to start from are outside the command range")
         return self._held
@@ -59,6 +68,7 @@ class OwnDriver(Driver):
             raise DeviceError("the arm is not engaged")
         if time.monotonic() > deadline:
             raise DeviceError(TOO_OLD)
+        self._sent = command
         self._send(command.copy())
         self._held = command
 

@@ -67,6 +67,9 @@ def start_nodes(
 
     def exited(name: str, event: Any, context: LaunchContext) -> list[Action]:
         exits[name] = event.returncode
+        if exits.get("bridge") == InputError.exit_status and not context.is_shutdown:
+            # The controllers would join an earlier bridge, which may hold a real arm.
+            raise SuppleError("the bridge did not start; it says why above")
         if len(exits) < len(names):
             return []
         file.close()

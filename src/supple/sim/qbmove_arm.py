@@ -64,12 +64,17 @@ class QbmoveArm:
         self._substeps = math.ceil(file.period / file.physics_step - 1e-9)
         self._body = Body(Path(file.urdf), file.period / self._substeps, file.gravity)
         skeleton = self._body.skeleton
-        if file.hand not in skeleton.links[1:]:
-            raise InputError(f"hand: {unknown('link', file.hand, skeleton.links[1:])}")
+        count = len(skeleton.joints)
+        try:
+            if file.hand not in skeleton.links[1:]:
+                raise InputError(f"hand: {unknown('link', file.hand, skeleton.links[1:])}")
+            self._loads = {name: _coefficients(file, name, count) for name in _LOADS}
+        except InputError:
+            self._body.close()
+            raise
         self._file, self._rng, self.conditions = file, rng, conditions or Conditions()
         self.actuators = self.outputs = skeleton.joints
         self.sensor_names = tuple(f"{j}_motor_{side}" for side in "ab" for j in skeleton.joints)
-        count = len(skeleton.joints)
         self.period, self.rest = file.period, np.zeros(count)
         self.low, self.high = self.rest - file.max_command, self.rest + file.max_command
         self.output_low = file.output_low or np.maximum(skeleton.lower, self.low)
@@ -77,7 +82,6 @@ class QbmoveArm:
         self.path_center, self.path_size = file.path_center or self.rest, file.path_size
         self.urdf, self.hand = self._body.urdf, file.hand
 
-        self._loads = {name: _coefficients(file, name, count) for name in _LOADS}
         self._spring, self._motor = np.array(astuple(file.spring)), np.array(astuple(file.motor))
         self._motors = np.zeros((3, 2, count))
         self.motor_angles, _, self.motor_torques = self._motors

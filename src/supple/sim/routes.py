@@ -25,15 +25,13 @@ class Routes:
         points = [point for route in routes for point in route]
         self.length = np.zeros(len(routes))
         self.slope = np.zeros((len(routes), len(skeleton.joints)))
-        self._places = np.zeros((len(points), 3))
-        self._first = np.cumsum([0, *map(len, routes)])
         self._tree = skeleton.parent, skeleton.joint, skeleton.offset, skeleton.mount, skeleton.axis
         self._work: tuple[Any, ...] = (
             np.array([skeleton.links.index(point[0]) for point in points], dtype=np.int64),
             np.array([point[1:] for point in points], dtype=float).reshape(-1, 3),
-            self._first,
+            np.cumsum([0, *map(len, routes)]),
             *skeleton.frames(np.zeros(len(skeleton.joints))),
-            self._places,
+            np.zeros((len(points), 3)),
             self.length,
             self.slope,
         )
@@ -41,10 +39,6 @@ class Routes:
 
     def update(self, angles: Vector) -> None:
         _measure(angles, *self._tree, *self._work)
-
-    def lines(self) -> list[Matrix]:
-        """Each muscle's points (points, 3) in the base frame, as of the last `update`."""
-        return np.split(self._places.copy(), self._first[1:])[:-1]
 
 
 @njit(cache=True)
