@@ -35,8 +35,9 @@ def trial(condition: str, case: str, seed: int) -> float:
 
 
 def run(options: Options) -> None:
-    arms = range(101, 131 if options.full else 111)
-    seeds = dict(zip(CASES, (SCORED_SEEDS, SCORED_SEEDS[:3], arms), strict=True))
+    usual = SCORED_SEEDS if options.full else SCORED_SEEDS[:3]
+    arms = range(101, 131 if options.full else 107)
+    seeds = dict(zip(CASES, (usual, usual, arms), strict=True))
     trials = [(name, case, seed) for name in CONDITIONS for case in CASES for seed in seeds[case]]
     errors = dict(zip(trials, options.map(trial, trials), strict=True))
     figures = {}
