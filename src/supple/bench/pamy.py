@@ -24,6 +24,7 @@ FILE = "pamy_table_tennis.npz"
 PERIOD, AHEAD, BACK, FIRST_SCORED = 0.01, 10, 10, 12
 _HELD_OUT = 0.2  # the last episodes: of 1026, those from 820 on
 _WARMUP_EPISODES = 40
+_MOST_EPISODES = 170  # evenly spaced; they already hold four times the rows that the model keeps
 _FINAL_FITS = 4  # each takes the hyperparameters one step further, as a run's many fits do
 
 
@@ -122,8 +123,8 @@ def forward_model(training: Sequence[Episode]) -> Predictor:
                 predictions.append(learner.forecast(episode.actions[row : row + AHEAD])[1][-1])
         return np.array(predictions)
 
-    for episode in training:
-        learner.observe(estimates(episode), learn=True)
+    for episode in training[:: -(-len(training) // _MOST_EPISODES)]:
+        learner.observe(estimates(episode)[:-1], learn=True)  # the last row may follow a reset
     for _ in range(_FINAL_FITS):
         learner.refit()
     return predict
