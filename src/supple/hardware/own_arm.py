@@ -51,8 +51,10 @@ class OwnDriver(Driver):
             start = starts[self._start][: len(self.actuators)]
             if not np.isfinite(start).all():
                 raise DeviceError(f"the {self._start} to start from are not finite")
-            assumed = self._start in ("rest", "low") and self._sent is not None
-            if assumed and np.any(np.abs(start - self._sent) > _NEAR * (self.high - self.low)):
+            last = (
+                self._sent if self._sent is not None and self._start in ("rest", "low") else start
+            )
+            if np.any(np.abs(start - last) > _NEAR * (self.high - self.low)):
                 raise DeviceError(
                     f"the arm may still hold its last command, and would jump to `{self._start}`; "
                     "bring it there, and start the bridge again"
